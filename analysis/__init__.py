@@ -1,0 +1,3 @@
+"""Technical and biological noise in single-cell RNA-seq."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""What each `scnoise` command does: read the inputs, run the method, write the folder."""
