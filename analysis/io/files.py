@@ -1,0 +1,78 @@
+"""Opening, checksumming and safely writing files."""
+
+import csv
+import gzip
+import hashlib
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from analysis.errors import InputError
+
+PathLike = str | os.PathLike[str]
+PARTIAL = ".partial"
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[Path]:
+    """Yield `path`, and turn whatever goes wrong while it is read into an error that names it."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_file() and path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty")
+    try:
+        yield path
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: this is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'"
+        ) from error
+    except (OSError, EOFError, KeyError, ValueError, csv.Error, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: cannot be read; it may be damaged or incomplete ({error})") from error
+
+
+def open_text(path: Path) -> IO[str]:
+    """Open UTF-8 text, gzipped if its name says so."""
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")
+
+
+def extension(path: Path) -> str:
+    """The lower-case extension, without ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that replaces `path` only once it has been written in full."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write `text` whole or not at all."""
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file or, for a folder, of its files' relative names and checksums."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        listing = "".join(f"{checksum(file)}  {file.relative_to(path).as_posix()}\n" for file in files)
+        return hashlib.sha256(listing.encode()).hexdigest()
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

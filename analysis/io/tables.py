@@ -1,0 +1,226 @@
+"""Delimited text as R, spreadsheets and people write it. Every table reader starts here."""
+
+import csv
+import itertools
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.io.files import extension, open_text
+
+log = logging.getLogger(__name__)
+
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "-"})
+MAX_ROWS = 10_000_000
+_SEPARATORS = "\t;,| "  # by precedence: a comma beside semicolons is a decimal mark
+_SAMPLE_LINES = 60
+_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,'’\s]*(e[-+]?\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is laid out.
+
+    Attributes
+    ----------
+    separator
+        A space stands for any run of white space.
+    header
+        One name for each column, or None if the table starts with data.
+    width
+        The number of columns, without empty ones on the right.
+    start
+        The line on which the data begins, counted from 1.
+    """
+
+    separator: str
+    header: list[str] | None
+    width: int
+    start: int
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The fields of one line, without quotes or surrounding space."""
+    if '"' not in line:
+        return line.split() if separator == " " else list(map(str.strip, line.split(separator)))
+    if separator == " ":
+        line = line.strip().replace("\t", " ")
+    return list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
+
+
+def lines(path: Path, start: int = 1) -> Iterator[tuple[int, str]]:
+    """The numbered records that hold anything. A quoted field may run over a few lines."""
+    if extension(path) in (".xlsx", ".xls", ".ods", ".rds", ".rda", ".rdata"):
+        raise InputError(f"{extension(path)} files are not read; save the table as CSV")
+    with open_text(path) as stream:
+        numbered = enumerate(stream, 1)
+        for number, line in numbered:
+            while line.count('"') % 2 and re.search(r'(^|[\t;,|])"[^"]*$', line):
+                _, rest = next(numbered, (0, ""))
+                if not rest:
+                    raise InputError(f"line {number} opens a quotation mark that is never closed")
+                line += rest
+                while '"' not in rest and rest:
+                    _, rest = next(numbered, (0, ""))
+                    line += rest
+            if number >= start and line.strip('\t;,| "\n\x1a\xa0'):
+                yield number, line.rstrip("\n")
+
+
+def is_number(field: str) -> bool:
+    """Whether `field` looks like a number in any common notation."""
+    return _NUMBER.fullmatch(field) is not None
+
+
+def _separator(sample: list[str]) -> str:
+    """The separator that gives most lines the same number of fields."""
+
+    def agreement(separator: str) -> float:
+        widths = [len(split(line, separator)) for line in sample]
+        usual = Counter(reversed(widths)).most_common(1)[0][0]
+        return sum(width > 1 and abs(width - usual) <= 1 for width in widths) / len(widths) * (usual > 1)
+
+    scores = {separator: agreement(separator) for separator in _SEPARATORS}
+    if not any(scores.values()):
+        raise InputError("expected two or more columns, separated by tabs, commas, semicolons or spaces")
+    return next(separator for separator, score in scores.items() if score >= 0.7 * max(scores.values()))
+
+
+def _extent(row: list[str]) -> int:
+    """The number of fields up to the last one that is filled."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)
+
+
+def find_layout(path: Path) -> Layout:
+    """Find the separator and the header, passing over titles and comments above it."""
+    body = itertools.dropwhile(lambda item: item[1].startswith("##"), lines(path))
+    sample = list(itertools.islice(body, _SAMPLE_LINES))
+    if not sample:
+        raise InputError("the table is empty")
+    separator = _separator([line for _, line in sample[len(sample) // 3 :]])
+    rows = [split(line, separator) for _, line in sample]
+    typical = rows[len(rows) // 2 :]
+    width = Counter(map(_extent, reversed(typical))).most_common(1)[0][0]
+    numeric = [
+        i
+        for i in range(1, min(width, 50))
+        if 2 * sum(len(row) > i and is_number(row[i]) for row in typical) >= len(typical)
+    ]
+
+    def holds_numbers(row: list[str]) -> bool:
+        fields = [row[i] for i in numeric if i < len(row)]
+        values = sum(is_number(field) or field.lower() in MISSING for field in fields)
+        return bool(row[0]) and 2 * values > len(numeric) and any(row[1:])
+
+    def is_title(i: int) -> bool:
+        row, below = rows[i], rows[i + 1]
+        filled = sum(map(bool, row))
+        if filled < width - 1 and filled < max(3, width / 2):
+            return True
+        if row[0].startswith("# ") and not (numeric and holds_numbers(below)):
+            return True
+        if filled == 1 and row[0]:  # a title, or R's header for one named column
+            return not (len(row) == 1 and numeric and holds_numbers(below) and " " not in row[0])
+        return bool(numeric) and filled <= 2 and not holds_numbers(row) and not holds_numbers(below)
+
+    first = next((i for i in range(len(rows) - 1) if not is_title(i)), len(rows) - 1)
+    if first:
+        log.info("%s: skipped %d line(s) above the table.", path.name, first)
+    top = rows[first]
+    numbered = top[: len(top)] == [str(i) for i in range(len(top))]  # pandas' names for unnamed columns
+    short = len(top) == width - 1 and not (numeric and is_number(top[-1]) and not is_number(top[0]))
+    if holds_numbers(top) and not (numbered or short):
+        return Layout(separator, None, max(width, _extent(top)), sample[first][0])
+    if len(top) == width - 1 and all(top):  # R leaves out the name of the first column
+        top = ["", *top]
+    width = max(width, _extent(top))
+    return Layout(separator, (top + [""] * width)[:width], width, sample[first][0] + 1)
+
+
+def fields(number: int, line: str, layout: Layout) -> list[str]:
+    """One line's fields, padded to the table's width."""
+    row = split(line, layout.separator)
+    if len(row) != layout.width:
+        if any(row[layout.width :]):
+            raise InputError(
+                f"line {number} has {_extent(row)} fields, but the table has {layout.width} columns"
+            )
+        row = (row + [""] * layout.width)[: layout.width]
+    return row
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """A table as text, indexed by line number. Columns are numbered if the file has no header.
+
+    Nothing is converted, so a gene called ``NA`` or ``1e5`` keeps its name; see `numbers`.
+    """
+    layout = find_layout(path)
+    rows = {}
+    for number, line in lines(path, layout.start):
+        if number > MAX_ROWS:
+            raise InputError(f"has more than {MAX_ROWS:,} lines, which is the limit for a table")
+        row = fields(number, line, layout)
+        if row != layout.header and not (line.startswith("#") and not any(row[1:])):
+            rows[number] = row
+    if not rows:
+        raise InputError("the table has a header but no rows")
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=layout.header, dtype=object)
+    unused = [not name and not any(column) for name, column in table.items()]
+    table = table.loc[:, ~np.array(unused)]
+    if layout.header is not None and table.columns.has_duplicates:
+        raise InputError(f"two columns are both called {table.columns[table.columns.duplicated()][0]!r}")
+    return table
+
+
+def numbers(text: pd.Series, what: str, *, whole: bool = False) -> pd.Series:
+    """Text indexed by line number as floats, NaN where a value is marked as missing.
+
+    Decimal commas and grouped thousands are read where the column shows which is meant. Values such as
+    ``1,234`` count as thousands if the quantity is `whole`, and are otherwise refused.
+    """
+    value = text.str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
+    value = value.mask(value.str.lower().isin(MISSING), "nan")
+
+    def grouped(mark: str, decimal: str) -> pd.Series:
+        return value.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{decimal}\d+)?")
+
+    commas, points = value.str.contains(",", regex=False), value.str.contains(".", regex=False)
+    if commas.any():
+        decimal_comma = (commas & ~grouped(",", ".")).any()
+        if decimal_comma and (points & ~grouped(".", ",")).any():
+            line = (commas & ~grouped(",", ".")).to_numpy().argmax()
+            raise InputError(
+                f"line {text.index[line]}: {what} {text.iloc[line]!r} has a decimal comma, but others have points"
+            )
+        if not (decimal_comma or whole or points.any() or value.str.count(",").max() > 1):
+            line = commas.to_numpy().argmax()
+            raise InputError(
+                f"line {text.index[line]}: the comma in {what} {text.iloc[line]!r} may mark decimals or "
+                "thousands; write the numbers with a decimal point and no thousands separator"
+            )
+        value = (
+            value.str.replace(".", "").str.replace(",", ".") if decimal_comma else value.str.replace(",", "")
+        )
+    elif points.any() and grouped(".", ",")[points].all():
+        if whole or value.str.count(r"\.").max() > 1:
+            value = value.str.replace(".", "")
+        elif not points.all() and not value.str.contains(r"\d{4}").any():
+            line = points.to_numpy().argmax()
+            raise InputError(
+                f"line {text.index[line]}: the point in {what} {text.iloc[line]!r} may mark decimals or "
+                "thousands; write the numbers with no thousands separator"
+            )
+    parsed = pd.to_numeric(value, errors="coerce").astype(float)
+    bad = (~np.isfinite(parsed) & (value != "nan")).to_numpy()
+    if bad.any():
+        raise InputError(
+            f"line {text.index[bad.argmax()]}: {what} {text.iloc[bad.argmax()]!r} is not a number"
+        )
+    return parsed
