@@ -1,0 +1,157 @@
+"""Loaders of the public data sets with spike-ins or allele counts."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from anndata.utils import make_index_unique
+from scipy import sparse
+
+from analysis.datasets.r_files import read_r
+from analysis.errors import InputError
+from analysis.noise.ercc import ercc_molecules
+from analysis.noise.quality import umi_cell_filter
+
+#: The genes of Kim et al.'s Figure 2, in its order; the first four are its lowly expressed ones.
+SMFISH_GENES = ("Sohlh2", "Notch1", "Gli2", "Stag3", "Tpx2", "Pou5f1", "Sox2", "Pcna", "Klf4")
+MIN_POU5F1 = {"2i": 10, "serum": 25}
+CELLS_PER_BATCH = 40
+DISTINCT_UMIS = 256
+
+
+def grun_geo(*, table: Path, ercc: Path, microlitres: float, controls: bool = False) -> AnnData:
+    """Grün et al.'s mouse embryonic stem cells, from GEO's table of transcript counts.
+
+    Parameters
+    ----------
+    ercc
+        The vendor's concentration table.
+    microlitres
+        Of undiluted ERCC mix 1 in each sample.
+    controls
+        Take the pool-and-split samples of bulk RNA in place of the single cells.
+
+    Returns
+    -------
+    Every sample, with ``condition``, ``batch``, ``kept`` (the paper's filter) and ``validation`` (its further
+    Pou5f1 filter for Figure 2) in ``obs``, and the counts of the smFISH genes in ``obsm["validation"]``.
+    """
+    counts = pd.read_csv(table, sep="\t", index_col=0, keep_default_na=False).T
+    counts = counts[counts.index.str.startswith("RNA_" if controls else "SC_")]
+    if counts.empty or not counts.columns.isin(SMFISH_GENES).any():
+        raise InputError(f"{table} is not GSE54695: it lacks the SC_ and RNA_ samples or the smFISH genes")
+    return _grun(counts, counts.reindex(columns=SMFISH_GENES, fill_value=0.0), ercc, microlitres, 1.0)
+
+
+def grun_subset(
+    *, table: Path, umis_2i: Path, umis_serum: Path, ercc: Path, microlitres: float, share_of_total: float
+) -> AnnData:
+    """As `grun_geo`, from a subset of genes that holds `share_of_total` of each cell's transcripts.
+
+    The smFISH genes come from two further tables of UMI counts, which cover the cells of Figure 2.
+    """
+    wide = pd.concat(_frame(_only(path)).T[list(SMFISH_GENES)] for path in (umis_2i, umis_serum))
+    transcripts = -DISTINCT_UMIS * np.log1p(-wide.clip(upper=DISTINCT_UMIS - 0.5) / DISTINCT_UMIS)
+    return _grun(_frame(_only(table)).T, transcripts, ercc, microlitres, share_of_total)
+
+
+def _grun(
+    counts: pd.DataFrame, validation: pd.DataFrame, ercc: Path, microlitres: float, share_of_total: float
+) -> AnnData:
+    mix = pd.read_csv(ercc, sep="\t", index_col="ERCC ID")["concentration in Mix 1 (attomoles/ul)"]
+    molecules = pd.Series(ercc_molecules(mix, volume=microlitres, dilution=1), mix.index)
+    genes = counts.loc[:, ~counts.columns.str.startswith("ERCC-")]
+    spikes = counts.reindex(columns=molecules.index, fill_value=0.0)
+    adata = _with_spikes(genes, spikes, molecules)
+    name = adata.obs_names.to_series().str.split("_", expand=True)
+    adata.obs["condition"] = name[1]
+    adata.obs["batch"] = np.where(name[2].astype(int) <= CELLS_PER_BATCH, "1", "2")
+    adata.obs["kept"] = umi_cell_filter(spikes.sum(axis=1), genes.sum(axis=1) / share_of_total)
+    validation = validation.reindex(adata.obs_names).rename_axis(columns=None)
+    # The paper's 44 serum cells follow from a threshold on UMIs; on corrected transcripts it would keep 45.
+    umis = np.rint(-DISTINCT_UMIS * np.expm1(-validation["Pou5f1"] / DISTINCT_UMIS))
+    adata.obs["validation"] = adata.obs["kept"] & (umis >= name[1].map(MIN_POU5F1))
+    adata.obsm["validation"] = validation
+    return adata
+
+
+def grun_smfish(*, table: Path) -> pd.DataFrame:
+    """Grün et al.'s smFISH: ``condition``, ``gene``, ``molecules`` and ``area_corrected``, a row per cell."""
+    objects = read_r(table)
+    slides = [value for value in objects.values() if isinstance(value, pd.DataFrame)]
+    rows = []
+    for condition in MIN_POU5F1:
+        for gene in SMFISH_GENES:
+            corrected = objects[f"Fish_{condition}plot_list"][gene]
+            (raw,) = (slide[gene] for slide in slides if gene in slide and len(slide) == len(corrected))
+            columns = {"molecules": raw.to_numpy(float), "area_corrected": corrected}
+            rows.append(pd.DataFrame({"condition": condition, "gene": gene, **columns}))
+    return pd.concat(rows, ignore_index=True)
+
+
+def ziegenhain(*, genes: Path, spikes: Path, spike_info: Path) -> AnnData:
+    """Ziegenhain et al.'s full-length reads; ``obs["condition"]`` is ``C1`` or ``Smart-seq2``.
+
+    ``obs["replicate"]`` names the two runs of each protocol. ``var["spike_length"]`` is not called
+    ``length`` because the genes have none.
+    """
+    info = _frame(_only(spike_info))
+    gene_counts = _frame(_only(genes)).T
+    adata = _with_spikes(gene_counts, _frame(_only(spikes)).T.loc[gene_counts.index], info["SpikeInput"])
+    adata.var["spike_length"] = info["Lengths"].astype(float)
+    adata.var_names = adata.var_names.str.replace("gERCC", "ERCC")
+    adata.obs["condition"] = np.where(adata.obs_names.str.startswith("SmartSeq2"), "Smart-seq2", "C1")
+    adata.obs["replicate"] = [name.split("_")[-2][-1] for name in adata.obs_names]
+    return adata
+
+
+def deng(*, table: Path) -> dict[str, AnnData]:
+    """Deng et al.'s blastocysts: ``alleles`` of all cells, and ``spikes`` of the few that have them."""
+    data = _only(table)
+    a, b, spiked = (_frame(data[key]).T for key in ("alleleA", "alleleB", "spikein_input"))
+    a.columns = b.columns = make_index_unique(a.columns)
+    counts = spiked.drop(["spikein_mol", "spikein_length"])
+    spikes = _with_spikes(counts.iloc[:, :0], counts, spiked.loc["spikein_mol"])
+    spikes.var["spike_length"] = spiked.loc["spikein_length"]
+    return {"alleles": _alleles(a, b), "spikes": spikes}
+
+
+def reinius(*, table: Path) -> AnnData:
+    """Reinius et al.'s SNP counts (allele a is C57BL/6), with each SNP's ``gene``.
+
+    ``obs["split"]`` is the letter shared by the two halves of a split cell, and empty for other libraries.
+    """
+    data = _only(table)
+    adata = _alleles(_frame(data["refcount"]).T, _frame(data["altcount"]).T)
+    snps, cells = _frame(data["featdata"]), _frame(data["phenodata"])
+    adata.var["gene"] = snps["feat"].astype(str)
+    adata.var["chromosome"] = snps["chr"].astype(str)
+    adata.obs["cell_type"] = cells["cell.type"].astype(str)
+    adata.obs["split"] = adata.obs_names.str.extract(r"\.split\.(\w+)\.", expand=False).fillna("")
+    return adata
+
+
+def _only(path: Path) -> Any:
+    """The one object in an R file."""
+    (value,) = read_r(path).values()
+    return value
+
+
+def _frame(table: Any) -> pd.DataFrame:
+    """An R matrix or data frame with plain text labels."""
+    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
+    return frame.set_axis(list(map(str, frame.index))).set_axis(list(map(str, frame.columns)), axis=1)
+
+
+def _with_spikes(genes: pd.DataFrame, spikes: pd.DataFrame, molecules: pd.Series) -> AnnData:
+    counts = pd.concat([genes, spikes], axis=1)
+    var = pd.DataFrame({"molecules": molecules.astype(float).reindex(counts.columns)})
+    var.index = make_index_unique(counts.columns.rename(None))
+    return AnnData(counts.to_numpy(float), obs=pd.DataFrame(index=counts.index), var=var)
+
+
+def _alleles(a: pd.DataFrame, b: pd.DataFrame) -> AnnData:
+    layers = {key: sparse.csr_matrix(x.to_numpy(np.int32)) for key, x in (("allele_a", a), ("allele_b", b))}
+    return AnnData(obs=pd.DataFrame(index=a.index), var=pd.DataFrame(index=a.columns), layers=layers)
