@@ -1,0 +1,1 @@
+"""The data behind the replication: the manifest, downloads, loaders and simulated studies."""

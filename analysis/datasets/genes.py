@@ -1,0 +1,40 @@
+"""Loaders of gene tables: ``id``, ``symbol``, ``length`` (bp) and, where known, ``poly_a``."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.datasets.r_files import read_r
+from analysis.io.genome import gene_table
+from analysis.io.lengths import read_lengths
+
+MIN_RUN = 5  # the shortest run of A in Gorin & Pachter's tables; nearly every gene has one
+
+
+def r_coordinates(*, workspace: Path) -> pd.DataFrame:
+    """An R data frame of GENCODE genes."""
+    (genes,) = read_r(workspace).values()
+    names = {"id": genes["ENSEMBL"].astype(str), "symbol": genes["SYMBOL"].astype(str)}
+    length = genes["end"].astype(float) - genes["start"].astype(float) + 1
+    return pd.DataFrame(names, dtype=object).assign(length=length).reset_index(drop=True)
+
+
+def poly_a_table(
+    *, table: Path, load: Callable[[str], pd.DataFrame], genes: str | None = None, min_run: int = MIN_RUN
+) -> pd.DataFrame:
+    """One of Gorin & Pachter's tables, in which a repeated symbol takes its last row, as in their work.
+
+    `genes` names a data set whose lengths replace the table's own.
+    """
+    rows = read_lengths(table, min_run=min_run).drop_duplicates("symbol", keep="last")
+    if genes:
+        lengths = load(genes).drop_duplicates("symbol", keep=False).set_index("symbol")["length"]
+        rows = rows.assign(length=rows["symbol"].map(lengths)).dropna(subset="length")
+    return rows.set_axis(pd.Index(rows["symbol"], name="gene"))
+
+
+def from_genome(*, fasta: Path, gtf: Path, min_run: int = MIN_RUN) -> pd.DataFrame:
+    """Lengths and poly(A) tracts, computed from a genome and its annotation."""
+    rows = gene_table(gtf, fasta, min_run=min_run).astype({"length": float, "poly_a": float})
+    return rows.set_axis(pd.Index(rows["id"], name="gene"))

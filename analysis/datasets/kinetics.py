@@ -1,0 +1,120 @@
+"""Loaders of unspliced and spliced counts. Each returns every barcode of its file.
+
+`load` is supplied by the caller, and gives another data set of the tier by name.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from anndata import AnnData
+
+from analysis import io
+from analysis.datasets.r_files import read_r
+from analysis.errors import InputError
+from analysis.io.lengths import check_lengths
+
+Load = Callable[[str], pd.DataFrame]
+
+
+def counts(
+    *,
+    counts: Path,
+    load: Load,
+    lengths: Path | None = None,
+    genes: str | None = None,
+    labels: Path | None = None,
+    column: str | None = None,
+    rename: dict[str, str] | None = None,
+    ambiguous: str = "spliced",
+    compact_genome: bool = False,
+) -> AnnData:
+    """Any counts that ``scnoise fit`` reads.
+
+    Parameters
+    ----------
+    lengths, genes
+        Gene lengths, unless the counts have them: a file, or the name of a data set.
+    labels, column
+        A table of cells, and the column of it or of the counts that holds the cell type. A table with one
+        column of labels needs no `column`.
+    rename
+        New names for cell types.
+    """
+    adata = io.read_counts(counts, ambiguous=ambiguous)
+    _describe_genes(adata, io.read_lengths(lengths) if lengths else load(genes) if genes else None)
+    check_lengths(adata.var["length"], compact_genome=compact_genome)
+    if labels:
+        table = io.read_labels(labels)
+        io.attach_labels(adata, table)
+        column = column or (table.columns[0] if table.shape[1] == 1 else "cell_type")
+    column = column or ("cell_type" if "cell_type" in adata.obs else None)
+    if column is not None and column not in adata.obs:
+        raise InputError(f"{counts} has no cell attribute {column!r}; it has {list(adata.obs)}")
+    types = adata.obs[column] if column else None
+    adata.obs = adata.obs[[]]
+    if types is not None:
+        names = {str(old): str(new) for old, new in (rename or {}).items()}
+        adata.obs["cell_type"] = pd.Categorical(
+            types.astype(object).map(str).replace(names).where(types.notna())
+        )
+    return adata
+
+
+def _describe_genes(adata: AnnData, lengths: pd.DataFrame | None) -> None:
+    if lengths is not None:
+        io.attach_lengths(adata, lengths)
+    if "symbol" not in adata.var:
+        adata.var["symbol"] = adata.var_names
+    adata.var = adata.var.filter(["symbol", "length", "poly_a"])
+
+
+def allen(
+    *,
+    counts: Path,
+    membership: Path,
+    load: Load,
+    library: str,
+    genes: str,
+    annotation: Path | None = None,
+    level: str = "class_label",
+) -> AnnData:
+    """A library of the Allen Institute's motor cortex atlas. Only barcodes that they clustered are usable.
+
+    Parameters
+    ----------
+    membership, annotation
+        Each cell's cluster, and each cluster's labels.
+    library
+        The last three characters of the library's id.
+    level
+        The column of `annotation` that gives the cell type.
+    """
+    adata = io.read_counts(counts)
+    _describe_genes(adata, load(genes))
+    clusters = io.read_labels(membership).iloc[:, 0]
+    clusters = clusters[clusters.index.str.endswith(library)]
+    cluster = clusters.set_axis(clusters.index.str[:16]).reindex(adata.obs_names.str[:16])
+    if cluster.isna().all():
+        raise InputError(f"{membership.name} lists no barcode of {counts.name} under the library {library}")
+    adata.obs = pd.DataFrame({"usable": cluster.notna().to_numpy()}, index=adata.obs_names)
+    if annotation:
+        types = pd.read_csv(annotation, index_col="cluster_id", dtype=str)[level]
+        adata.obs["cell_type"] = pd.Categorical(cluster.map(types.rename(str)))
+    return adata
+
+
+def r_counts(*, workspace: Path, load: Load, genes: str) -> AnnData:
+    """An R list of ``spliced`` and ``unspliced`` matrices (genes x cells) and each cell's ``clusters``."""
+    (data,) = read_r(workspace).values()
+    layers = {name: data[name].to_pandas().T for name in ("unspliced", "spliced")}
+    cells, symbols = (pd.Index(map(str, axis), dtype=object) for axis in layers["spliced"].axes)
+    adata = io.read_counts(
+        AnnData(
+            obs=pd.DataFrame({"cell_type": data["clusters"].astype(str).astype(object)}, index=cells),
+            var=pd.DataFrame(index=symbols),
+            layers={name: layer.reindex_like(layers["spliced"]).to_numpy() for name, layer in layers.items()},
+        )
+    )
+    _describe_genes(adata, load(genes))
+    return adata

@@ -1,0 +1,259 @@
+"""`data_manifest.yaml`: each tier's files, the data sets made from them, and the roles that these fill."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, model_validator
+
+from analysis.datasets.validated import read_yaml
+from analysis.errors import InputError
+
+MANIFEST = "data_manifest.yaml"
+
+# Names become file names and Make targets, so they hold nothing that a shell or Make would act on.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$", max_length=120)]
+Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+Checksum = Annotated[
+    str, StringConstraints(pattern=r"^(sha256:[0-9a-f]{64}|md5:[0-9a-f]{32}|git:[0-9a-f]{40})$")
+]
+Grid = tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
+
+
+class Section(BaseModel):
+    """A part of the manifest. A key that is not known is a mistake, not a comment."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class File(Section):
+    """Where one file comes from: an address, or a member of an archive or of a Zenodo record.
+
+    Attributes
+    ----------
+    url, checksum, bytes
+        The address, and what is known of the file beforehand. ``git:`` is a Git blob id.
+    zenodo
+        The API address of a record, whose files and archives are searched for `member`.
+    archive
+        The name of another file of the tier, which is searched for `member`.
+    member
+        The end of the member's path, in whole components.
+    optional
+        Whether the tier can do without the member.
+    """
+
+    url: Address | None = None
+    checksum: Checksum | None = None
+    bytes: PositiveInt | None = None
+    zenodo: Address | None = None
+    archive: Name | None = None
+    member: str | None = None
+    optional: bool = False
+    licence: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.url, self.zenodo, self.archive)) != 1:
+            raise ValueError("give exactly one of url, zenodo and archive")
+        if (self.url is None) != (self.member is not None):
+            raise ValueError("member goes with zenodo or archive, and each of them needs it")
+        return self
+
+
+class Reads(Section):
+    """The reads from which `make counts` rebuilds a data set: a tar of FASTQ files, or an SRA accession."""
+
+    reference: Name
+    archive: File | None = None
+    accession: Name | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.archive is None) == (self.accession is None):
+            raise ValueError("give exactly one of archive and accession")
+        return self
+
+
+class Dataset(Section):
+    """One data set.
+
+    Attributes
+    ----------
+    standing
+        Its relation to the papers: their ``original`` data, a ``subset`` of that, other real data as a
+        ``stand-in``, or ``simulated``.
+    loader
+        ``module.function`` in `analysis.datasets`, called with `files` (as paths) and `options`.
+    files
+        Each is the name of one of the tier's files, or a path relative to the manifest.
+    smoke_options
+        These replace `options` in a smoke run.
+    batch
+        Marks unspliced and spliced counts. The data sets of a batch are fitted on one gene list.
+    min_umis
+        Barcodes are kept above this total. None: at the knee, or all of them if already filtered.
+    authors_fit
+        The file of Gorin & Pachter's own fit to these counts.
+    """
+
+    title: str | None = None
+    credit: str | None = None
+    standing: Literal["original", "subset", "stand-in", "simulated"] = "stand-in"
+    loader: Annotated[str, StringConstraints(pattern=r"^\w+\.\w+$")] = "kinetics.counts"
+    files: dict[str, str] = {}
+    options: dict[str, Any] = {}
+    smoke_options: dict[str, Any] = {}
+    batch: Name | None = None
+    chemistry: Literal["v2", "v3"] | None = None
+    min_umis: Annotated[int, Field(ge=0)] | None = None
+    authors_fit: str | None = None
+    reads: Reads | None = None
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the project's own models made the data."""
+        return self.standing == "simulated"
+
+
+class Contrast(Section):
+    """Cell types to compare, from ``types[0]`` to ``types[1]``, in each of the data sets."""
+
+    datasets: Annotated[list[Name], Field(min_length=1)]
+    types: Annotated[list[str], Field(min_length=2)]
+    markers: dict[str, list[str]] = {}
+    highlighted: dict[str, list[str]] = {}
+
+    @model_validator(mode="after")
+    def _known_types(self) -> Self:
+        if unknown := {*self.markers, *self.highlighted} - set(self.types):
+            raise ValueError(f"markers are given for {sorted(unknown)}, which types does not list")
+        return self
+
+
+class Roles(Section):
+    """Which data sets the notebooks use for what; docs/data.md describes each role."""
+
+    showcase: Name | None = None
+    overview: list[Name] = []
+    control: Name | None = None
+    example_genes: list[str] = []
+    technical_replicates: list[tuple[Name, Name]] = []
+    biological_replicates: list[tuple[Name, Name]] = []
+    chemistry_pairs: list[tuple[Name, Name]] = []
+    cell_types: Contrast | None = None
+    replicated_cell_types: Contrast | None = None
+    poly_a: Name | None = None
+    umi_spike_ins: Name | None = None
+    smfish: Name | None = None
+    pool_and_split: Name | None = None
+    read_spike_ins: Name | None = None
+    alleles: Name | None = None
+    snps: Name | None = None
+    gene_sets: Name | None = None
+    kim_alleles: Name | None = None
+
+    def uses(self) -> Iterator[tuple[str, str]]:
+        """Each role with each data set that it names."""
+        for role, value in self:
+            if role == "example_genes" or not value:
+                continue
+            entries = value.datasets if isinstance(value, Contrast) else value
+            for entry in [entries] if isinstance(entries, str) else entries:
+                yield from ((role, name) for name in ([entry] if isinstance(entry, str) else entry))
+
+
+KINETICS_ROLES = {
+    "showcase",
+    "overview",
+    "control",
+    "technical_replicates",
+    "biological_replicates",
+    "chemistry_pairs",
+    "cell_types",
+    "replicated_cell_types",
+}
+
+
+class Settings(Section):
+    """How much is computed. The defaults are the papers' own sizes."""
+
+    genes: PositiveInt = 2500
+    cell_type_genes: PositiveInt = 3500
+    replicated_cell_type_genes: PositiveInt = 5000
+    control_genes: PositiveInt = 1000
+    grid: Grid = (20, 21)
+    control_grid: Grid = (10, 11)
+    draws: PositiveInt = 1000
+    cells: PositiveInt | None = None
+
+
+class Tier(Section):
+    """One complete input to the notebooks."""
+
+    description: str = ""
+    settings: Settings = Settings()
+    files: dict[Name, File] = {}
+    datasets: Annotated[dict[Name, Dataset], Field(min_length=1)]
+    roles: Roles = Roles()
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        for role, name in self.roles.uses():
+            if name not in self.datasets:
+                raise ValueError(f"the role {role} names {name!r}, which is not among the datasets")
+            if role in KINETICS_ROLES and self.datasets[name].batch is None:
+                raise ValueError(f"the role {role} needs unspliced and spliced counts: give {name} a batch")
+        for name, file in self.files.items():
+            if file.archive and not (file.archive in self.files and self.files[file.archive].url):
+                raise ValueError(f"{name} is a member of {file.archive!r}, which is not a file with a url")
+        return self
+
+
+class Manifest(Section):
+    """The whole file.
+
+    Attributes
+    ----------
+    smoke
+        Replaces every tier's settings in a smoke run.
+    references
+        For `make counts`: tar archives that each hold a genome FASTA and a GTF.
+    ena
+        The address of the European Nucleotide Archive's file report.
+    """
+
+    format_version: Literal[1]
+    smoke: Settings = Settings()
+    references: dict[Name, File] = {}
+    ena: Address = "https://www.ebi.ac.uk/ena/portal/api/filereport"
+    tiers: dict[Name, Tier]
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        for label, tier in self.tiers.items():
+            if label.endswith("-smoke"):
+                raise ValueError(f"the tier {label} needs another name: results/{label} is for smoke runs")
+            for name, dataset in tier.datasets.items():
+                if dataset.reads and dataset.reads.reference not in self.references:
+                    raise ValueError(f"the reads of {name} need {dataset.reads.reference!r} under references")
+        return self
+
+    def tier(self, name: str) -> Tier:
+        """The tier of that name."""
+        if name not in self.tiers:
+            raise InputError(f"{MANIFEST} has no tier {name!r}; it has {', '.join(self.tiers)}")
+        return self.tiers[name]
+
+
+def read_manifest(root: Path) -> Manifest:
+    """Read and validate the manifest in the folder `root`."""
+    return read_yaml(root / MANIFEST, Manifest)
+
+
+def project_root() -> Path:
+    """The nearest folder, from the working directory upwards, that holds a manifest."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / MANIFEST).is_file():
+            return folder
+    raise InputError(f"there is no {MANIFEST} in {Path.cwd()} or above it; work inside the scnoise checkout")

@@ -1,0 +1,53 @@
+"""The commands that the Makefile runs."""
+
+import argparse
+import logging
+import sys
+
+from analysis.errors import InputError
+from analysis.replication import Study, runner
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run one command, and return the exit status."""
+    parser = argparse.ArgumentParser(prog="python -m analysis.replication", description=__doc__)
+    parser.add_argument("command", choices=["fetch", "stale", "run", "claims", "site", "counts"])
+    parser.add_argument("name", nargs="?", default="", help="the notebook to run, or the data set to count")
+    parser.add_argument("--tier", default="demo")
+    parser.add_argument("--smoke", action="store_true")
+    args = parser.parse_intermixed_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("analysis").setLevel(logging.INFO)
+    try:
+        _run(Study(args.tier, args.smoke), args.command, args.name)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _run(study: Study, command: str, name: str) -> None:
+    match command:
+        case "fetch":
+            study.fetch()
+        case "stale":
+            print(*(name for name in runner.notebooks(study) if runner.is_stale(study, name)))
+        case "run":
+            runner.run(study, name)
+        case "claims":
+            runner.write_claims(study)
+        case "site":
+            from analysis.replication import site
+
+            site.build(study)
+        case "counts":
+            from analysis.datasets import reads
+
+            reads.rebuild(study.manifest, study.tier, name, study.root / "data")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,152 @@
+"""Cached steps, which are redone when, and only when, something that they read has changed.
+
+A step learns everything through *queries*: the methods of `Study` marked with `query`. Each query made while
+a step runs, also by the steps that it calls, is recorded with a hash of its answer. The stored result is
+current for as long as the same queries give the same answers.
+"""
+
+import functools
+import hashlib
+import inspect
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from filelock import FileLock
+from pydantic_core import to_json
+
+from analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.replication.study import Study
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Inputs = dict[str, str]  # a query, as JSON, to the hash of its answer
+
+FORMAT_VERSION = 1
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(to_json(value)).hexdigest()[:16]
+
+
+def query(method: Callable[..., R]) -> Callable[..., R]:
+    """Record each call of a `Study` method, whose arguments are strings, as an input of the running step."""
+
+    @functools.wraps(method)
+    def recorded(study: "Study", *args: str) -> R:
+        answer = method(study, *args)
+        study.inputs[json.dumps([method.__name__, *args])] = _hash(answer)
+        return answer
+
+    return recorded
+
+
+@contextmanager
+def recording(study: "Study") -> Iterator[Inputs]:
+    """Collect the queries of a block apart from those made before it."""
+    outer, study.inputs = study.inputs, {}
+    try:
+        yield study.inputs
+    finally:
+        study.inputs = outer
+
+
+def read_record(path: Path) -> dict[str, Any] | None:
+    """A record that `write_record` left, or None."""
+    try:
+        record = json.loads(path.read_text(encoding="utf-8"))
+    except (FileNotFoundError, json.JSONDecodeError):
+        return None
+    return record if record.get("format_version") == FORMAT_VERSION else None
+
+
+def write_record(path: Path, **fields: Any) -> None:
+    """Mark a piece of work as finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".part")
+    partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1), encoding="utf-8")
+    partial.replace(path)
+
+
+def is_current(study: "Study", inputs: Inputs, *, ignore_code: bool = False) -> bool:
+    """Whether every query in `inputs` still has the same answer."""
+    with recording(study):
+        for question, answer in inputs.items():
+            name, *args = json.loads(question)
+            if ignore_code and name == "source":
+                continue
+            try:
+                if _hash(getattr(study, name)(*args)) != answer:
+                    return False
+            except InputError:
+                return False
+    return True
+
+
+def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate["Study", P], R]:
+    """Cache ``function(study, ...)`` on disk, under a lock, so that notebooks running at once share it.
+
+    The other arguments must be JSON-able. The result is an AnnData, anything that `analysis.io.save` stores,
+    or a dict of these. Callers always get it as read back from disk.
+    """
+    signature = inspect.signature(function)
+    title = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+    @functools.wraps(function)
+    def cached(study: "Study", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        bound = signature.bind(study, *args, **kwargs)
+        bound.apply_defaults()
+        arguments = json.dumps(list(bound.arguments.items())[1:], sort_keys=True)
+        label = re.sub(r"\W+", "_", " ".join(arg for arg in args if isinstance(arg, str)), flags=re.ASCII)
+        folder = study.results / "steps" / f"{title}-{label[:60]}-{_hash([function.__module__, arguments])}"
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / f".{folder.name}.lock"):
+            record = read_record(folder / "step.json")
+            keep = bool(os.environ.get("SCNOISE_KEEP_STEPS"))
+            if record is None or not is_current(study, record["inputs"], ignore_code=keep):
+                with recording(study) as inputs:
+                    study.uses_code(Path(inspect.getfile(function)), plots=False)
+                    result = function(study, *args, **kwargs)
+                (folder / "step.json").unlink(missing_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                record = {"arguments": arguments, "layout": _store(result, folder), "inputs": inputs}
+                write_record(folder / "step.json", **record)
+            study.inputs.update(record["inputs"])
+            return _restore(record["layout"], folder)
+
+    return cached
+
+
+def _store(value: Any, folder: Path) -> Any:
+    """Write `value`, and return its layout: ``anndata``, ``result``, or a dict of layouts."""
+    import anndata
+
+    from analysis import io
+
+    folder.mkdir()
+    if isinstance(value, anndata.AnnData):
+        value.write_h5ad(folder / "data.h5ad", convert_strings_to_categoricals=False)
+        return "anndata"
+    if isinstance(value, dict) and any(isinstance(item, anndata.AnnData) for item in value.values()):
+        return {key: _store(item, folder / str(i)) for i, (key, item) in enumerate(value.items())}
+    io.save(value, folder / "result")
+    return "result"
+
+
+def _restore(layout: Any, folder: Path) -> Any:
+    if isinstance(layout, dict):
+        return {key: _restore(item, folder / str(i)) for i, (key, item) in enumerate(layout.items())}
+    if layout == "anndata":
+        import anndata
+
+        return anndata.read_h5ad(folder / "data.h5ad")
+    from analysis import io
+
+    return io.load(folder / "result")

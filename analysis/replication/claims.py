@@ -1,0 +1,113 @@
+"""The papers' claims, our values for them, and the verdicts."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, RootModel
+
+from analysis.datasets.validated import read_yaml
+from analysis.errors import InputError
+
+CLAIMS = Path(__file__).with_name("claims.yaml")
+STANDINGS = {
+    "original": "The paper's data",
+    "subset": "Part of the paper's data",
+    "stand-in": "Stand-in real data",
+    "simulated": "SIMULATED data",
+}
+SUFFICIENT = {
+    "original": {"original"},
+    "subset": {"original", "subset"},
+    "real": set(STANDINGS) - {"simulated"},
+}
+
+REPRODUCED, DIFFERS, NOT_TESTABLE = "reproduced", "differs", "not testable on this data"
+RECOVERED, MISSED = "planted truth recovered", "planted truth missed"
+
+
+class Claim(BaseModel):
+    """A published statement, as one number and the range in which ours agrees; see ``claims.yaml``."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    source: str
+    claim: str
+    published: str
+    accept: tuple[float | None, float | None]
+    needs: Literal["original", "subset", "real"] = "real"
+    recovery: float | None = None
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The accepted range, ends included."""
+        low, high = self.accept
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+    @property
+    def tolerance(self) -> str:
+        """The accepted range in words."""
+        low, high = self.accept
+        if low is None or high is None:
+            return f"at most {high:g}" if low is None else f"at least {low:g}"
+        return f"exactly {low:g}" if low == high else f"{low:g} to {high:g}"
+
+
+class Finding(BaseModel):
+    """Our value for a claim, with the data behind it and, for simulated data, the planted value."""
+
+    value: float | None
+    truth: float | None = None
+    standings: list[str]
+    data: str
+    smoke: bool = False
+
+
+@cache
+def published() -> dict[str, Claim]:
+    """Every claim, by id."""
+    return read_yaml(CLAIMS, RootModel[dict[str, Claim]]).root
+
+
+def lookup(claim: str) -> Claim:
+    """The claim with that id."""
+    if claim not in published():
+        raise InputError(f"{CLAIMS.name} has no claim {claim!r}")
+    return published()[claim]
+
+
+def verdict(claim: Claim, finding: Finding | None) -> str:
+    """Judge a finding. Simulated data can recover its own truth, but says nothing about a paper."""
+    if finding is None or finding.value is None or finding.smoke or not finding.standings:
+        return NOT_TESTABLE
+    if "simulated" in finding.standings:
+        if finding.truth is None or claim.recovery is None:
+            return NOT_TESTABLE
+        return RECOVERED if abs(finding.value - finding.truth) <= claim.recovery else MISSED
+    if not set(finding.standings) <= SUFFICIENT[claim.needs]:
+        return NOT_TESTABLE
+    low, high = claim.bounds
+    return REPRODUCED if low <= finding.value <= high else DIFFERS
+
+
+def _number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def row(claim: Claim, finding: Finding | None) -> dict[str, str]:
+    """One line of ``claims.csv``."""
+    ours, data = "no value", "none in this tier"
+    if finding is not None and finding.value is not None:
+        ours, data = _number(finding.value), finding.data
+        if finding.truth is not None and "simulated" in finding.standings:
+            ours += f" (planted: {_number(finding.truth)})"
+    return {
+        "claim": claim.claim,
+        "published": claim.published,
+        "ours": ours,
+        "data": data,
+        "verdict": verdict(claim, finding),
+        "accepted": claim.tolerance,
+        "source": claim.source,
+    }

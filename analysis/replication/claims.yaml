@@ -1,0 +1,375 @@
+# The quantitative claims of both papers, each as one number that a notebook computes.
+#
+#   accept    the range [low, high], ends included, in which our value agrees with the paper; null is no limit
+#   needs     the least that can test the claim: any "real" data (the default), a "subset" of the paper's data,
+#             or its "original" data. On less, our value is shown and the claim is not testable.
+#   recovery  on simulated data, how far our value may lie from the planted one
+#
+# The ranges were set from the papers alone, before our values were computed. Where a paper gives words and
+# no number, the range is our reading of those words. Slopes are of log10 values on log10 gene length.
+
+# Gorin & Pachter 2023
+
+unspliced_length_correlation:
+  source: Gorin & Pachter, Fig. 1a
+  claim: Mean unspliced count rises with gene length (Spearman correlation over all detected genes)
+  published: strongly correlated
+  accept: [0.3, null]
+  recovery: 0.1
+spliced_length_correlation:
+  source: Gorin & Pachter, Fig. 1a
+  claim: Mean spliced count does not depend on gene length (Spearman correlation over all detected genes)
+  published: no apparent dependence in some data sets
+  accept: [-0.2, 0.2]
+  recovery: 0.1
+noise_free_slope_b:
+  source: Gorin & Pachter, Fig. 1b
+  claim: Without technical noise, fitted burst size rises with gene length (slope)
+  published: positive, about +0.37 in the authors' plots
+  accept: [0.15, null]
+noise_free_slope_beta:
+  source: Gorin & Pachter, Fig. 1b
+  claim: Without technical noise, fitted splicing rate falls with gene length (slope)
+  published: negative, about -0.24 in the authors' plots
+  accept: [null, -0.1]
+noise_free_slope_gamma:
+  source: Gorin & Pachter, Fig. 1b
+  claim: Without technical noise, fitted degradation rate rises with gene length (slope)
+  published: positive, about +0.57 in the authors' plots
+  accept: [0.15, null]
+length_free_slope_b:
+  source: Gorin & Pachter, section S2
+  claim: With length-free Poisson capture, fitted burst size still rises with gene length (slope)
+  published: positive, about +0.52 in the authors' plots
+  accept: [0.15, null]
+length_free_slope_gamma:
+  source: Gorin & Pachter, section S2
+  claim: With length-free Poisson capture, fitted degradation rate still rises with gene length (slope)
+  published: positive, about +0.85 in the authors' plots
+  accept: [0.15, null]
+length_biased_slope_b:
+  source: Gorin & Pachter, Fig. 2b
+  claim: With length-biased capture, burst size does not depend on gene length (slope)
+  published: no systematic dependence (the authors' own plots show about -0.44)
+  accept: [-0.15, 0.15]
+  recovery: 0.15
+length_biased_slope_beta:
+  source: Gorin & Pachter, Fig. 2b
+  claim: With length-biased capture, splicing rate does not depend on gene length (slope)
+  published: no systematic dependence
+  accept: [-0.15, 0.15]
+  recovery: 0.15
+length_biased_slope_gamma:
+  source: Gorin & Pachter, Fig. 2b
+  claim: With length-biased capture, degradation rate does not depend on gene length (slope)
+  published: no systematic dependence
+  accept: [-0.15, 0.15]
+  recovery: 0.15
+optimum_c_u:
+  source: Gorin & Pachter, Fig. 2c
+  claim: Optimal log10 C_u of 10x v3 data (median over data sets)
+  published: -5.87 ± 0.40
+  accept: [-6.27, -5.47]
+  recovery: 0.32
+optimum_lambda_s:
+  source: Gorin & Pachter, Fig. 2c
+  claim: Optimal log10 λ_s of 10x v3 data (median over data sets)
+  published: -0.56 ± 0.32
+  accept: [-0.88, -0.24]
+  recovery: 0.25
+optima_in_box:
+  source: Gorin & Pachter, Fig. 2c
+  claim: Share of v3 optima inside the published box of log10 C_u and log10 λ_s
+  published: all
+  accept: [1, 1]
+  needs: subset
+showcase_optimum:
+  source: Gorin & Pachter, Fig. 2c
+  claim: Distance, in grid steps, of the pbmc_10k_v3 optimum from (-5.79, -0.75)
+  published: 0
+  accept: [0, 1]
+  needs: original
+retained_share:
+  source: Gorin & Pachter, Fig. 2d
+  claim: The model fits the joint histograms (share of fitted genes retained, median over data sets)
+  published: 0.74 to 0.99 in the authors' runs
+  accept: [0.74, null]
+  recovery: 0.15
+length_exponent:
+  source: Gorin & Pachter, model definition
+  claim: Unspliced capture is proportional to gene length (fitted exponent, median over data sets)
+  published: 1, by assumption
+  accept: [0.8, 1.2]
+  recovery: 0.15
+poly_a_length_correlation:
+  source: Gorin & Pachter, Fig. S2
+  claim: The number of poly(A) tracts rises with gene length (Pearson correlation of logs)
+  published: strongly correlated
+  accept: [0.8, null]
+nig_fit:
+  source: Gorin & Pachter, Fig. 3a
+  claim: Log parameters follow a normal-inverse Gaussian law (largest Kolmogorov-Smirnov distance of the three)
+  published: consistently well fit
+  accept: [null, 0.08]
+technical_replicate_correlation:
+  source: Gorin & Pachter, section S7.8
+  claim: Technical replicates agree (Pearson correlation of log parameters, mean over pairs and parameters)
+  published: 0.93 to 0.99
+  accept: [0.9, null]
+biological_replicate_correlation:
+  source: Gorin & Pachter, Fig. 3b
+  claim: Biological replicates agree (Pearson correlation of log parameters, mean over pairs and parameters)
+  published: 0.93 to 0.98
+  accept: [0.9, null]
+technical_above_biological:
+  source: Gorin & Pachter, section S7.8
+  claim: Technical replicates agree better than biological ones (difference of mean correlations)
+  published: positive, about 0.01
+  accept: [0, null]
+  needs: original  # a difference this small needs the same genes and like numbers of cells on both sides
+v2_mean_ratio:
+  source: Gorin & Pachter, Fig. 3c
+  claim: v2 chemistry gives lower spliced means than v3 (median log10 ratio)
+  published: lower
+  accept: [null, -0.05]
+  recovery: 0.05
+v2_cv2_ratio:
+  source: Gorin & Pachter, Fig. 3d
+  claim: v2 chemistry gives higher spliced CV² than v3 (median log10 ratio)
+  published: higher
+  accept: [0.05, null]
+  recovery: 0.05
+v2_shift_c_u:
+  source: Gorin & Pachter, Fig. 3e
+  claim: Matched v2 data has a lower log10 C_u than its v3 partner (mean difference)
+  published: -0.16 to -0.63
+  accept: [-0.8, -0.05]
+  recovery: 0.16
+v2_shift_lambda_s:
+  source: Gorin & Pachter, Fig. 3e
+  claim: Matched v2 data has a lower log10 λ_s than its v3 partner (mean difference)
+  published: -0.25 to -0.38
+  accept: [-0.5, -0.05]
+  recovery: 0.125
+v2_matched_correlation:
+  source: Gorin & Pachter, Fig. S34
+  claim: After matching, v2 and v3 parameters agree (Pearson correlation, mean over pairs and parameters)
+  published: 0.78 to 0.95
+  accept: [0.75, null]
+cell_type_optima:
+  source: Gorin & Pachter, Fig. S35
+  claim: Cell types share the whole data set's sampling optimum (largest distance in grid steps)
+  published: at most 2
+  accept: [0, 2]
+  recovery: 2
+cell_type_concordance:
+  source: Gorin & Pachter, Fig. 4a
+  claim: Most genes have the same parameters in two cell types (share that is no outlier in any parameter)
+  published: all but a small number
+  accept: [0.9, null]
+  recovery: 0.1
+beta_gamma_fold_correlation:
+  source: Gorin & Pachter, Fig. 4b
+  claim: Cell-type fold changes in splicing and degradation rate covary (Pearson correlation)
+  published: 0.86 to 0.94
+  accept: [0.8, null]
+beta_gamma_above_null:
+  source: Gorin & Pachter, Fig. 4b
+  claim: That covariation reflects regulation (its correlation minus that of two random halves of one cell type)
+  published: read as burst frequency modulation; no null was shown
+  accept: [0.1, null]
+markers_by_frequency:
+  source: Gorin & Pachter, Fig. 4c
+  claim: T and B cell markers differ mainly in burst frequency (share with the larger fold change there)
+  published: typically
+  accept: [0.6, null]
+  needs: subset
+  recovery: 0.2
+constant_mean_genes:
+  source: Gorin & Pachter, Fig. 4d
+  claim: Genes modulated between glutamatergic and GABAergic neurons at nearly constant spliced mean (number)
+  published: 22
+  accept: [11, 44]
+  needs: original
+  recovery: 5
+constant_mean_overlap:
+  source: Gorin & Pachter, Fig. 4d
+  claim: Share of those 22 named genes that are found again
+  published: 1
+  accept: [0.5, null]
+  needs: original
+authors_fit_correlation:
+  source: Gorin & Pachter, deposited fits
+  claim: Our estimates agree with the authors' at the same sampling point (least correlation of the three parameters)
+  published: the deposited estimates
+  accept: [0.95, null]
+  needs: subset
+single_start_suffices:
+  source: Gorin & Pachter, multi-start control
+  claim: One start suffices (share of fits that further random starts improve by under 1% in divergence)
+  published: a dense diagonal, with exceptions
+  accept: [0.95, null]
+
+# Kim et al. 2015
+
+grun_cells_kept:
+  source: Kim et al., Results
+  claim: Cells of Grün et al. that pass the quality filter (number)
+  published: 131 (38 + 37 + 38 + 18)
+  accept: [131, 131]
+  needs: subset
+grun_cells_pou5f1:
+  source: Kim et al., Fig. 2
+  claim: Of those, cells that also pass the Pou5f1 filter (number)
+  published: 118 (74 + 44)
+  accept: [118, 118]
+  needs: subset
+eta_ratio:
+  source: Kim et al., Note 4
+  claim: E[η] differs between batches (largest over smallest, which needs no spike amount)
+  published: 2.04 (0.0177 to 0.0361)
+  accept: [1.94, 2.14]
+  needs: subset
+  recovery: 0.2
+batch_clustering_before:
+  source: Kim et al., Supplementary Fig. 2a
+  claim: On raw spike counts, cells cluster by batch (agreement of two clusters with batch; 0.5 is chance)
+  published: by batch first
+  accept: [0.7, null]
+  needs: subset
+batch_clustering_after:
+  source: Kim et al., Supplementary Fig. 2b
+  claim: After division by E[η] they no longer do (the same agreement)
+  published: batch effects removed
+  accept: [null, 0.65]
+  needs: subset
+  recovery: 0.15
+umi_spike_variance:
+  source: Kim et al., Note 5
+  claim: The model predicts the variance of UMI spikes (worst median fold error among ranges of input)
+  published: across the whole dynamic range
+  accept: [null, 1.5]
+  recovery: 0.5
+read_spike_variance:
+  source: Kim et al., Note 5
+  claim: The model predicts the variance of C1 read-count spikes (worst median fold error among ranges of input)
+  published: across the whole dynamic range
+  accept: [null, 1.5]
+biological_share_low:
+  source: Kim et al., Results
+  claim: Biological share of variance in the lowest fifth of genes by expression (%)
+  published: 11.9
+  accept: [8.9, 14.9]
+  needs: original  # a table that lacks the lowest genes has another lowest fifth
+  recovery: 10
+biological_share_high:
+  source: Kim et al., Results
+  claim: Biological share of variance in the highest fifth of genes by expression (%)
+  published: 55.4
+  accept: [50.4, 60.4]
+  needs: subset
+  recovery: 10
+smfish_agreement_2i:
+  source: Kim et al., Fig. 2a
+  claim: Biological CV agrees with smFISH in 2i (median absolute relative difference)
+  published: excellent concordance
+  accept: [null, 0.25]
+  needs: subset
+  recovery: 0.25
+smfish_agreement_serum:
+  source: Kim et al., Supplementary Fig. 7
+  claim: Biological CV agrees with smFISH in serum (median absolute relative difference)
+  published: excellent concordance
+  accept: [null, 0.25]
+  needs: subset
+  recovery: 0.25
+beats_model_ii:
+  source: Kim et al., Fig. 2b
+  claim: For four low genes the decomposition is nearer smFISH than model II, as reconstructed here (P)
+  published: 0.0166
+  accept: [null, 0.05]
+  needs: subset
+beats_model_iii:
+  source: Kim et al., Fig. 2b
+  claim: For four low genes the decomposition is nearer smFISH than model III, as reconstructed here (P)
+  published: 0.0385
+  accept: [null, 0.05]
+  needs: subset
+low_expression_allelic_ratio:
+  source: Kim et al., Fig. 3c
+  claim: Technical noise alone makes balanced genes under one molecule a cell look monoallelic (mean allelic ratio)
+  published: 0.9 to 1
+  accept: [0.9, 1]
+high_expression_allelic_ratio:
+  source: Kim et al., Fig. 3c
+  claim: Under technical noise the allelic ratio stays above its true 0.5 at 1,000 molecules a cell
+  published: does not converge to 0.5
+  accept: [0.53, null]
+low_expression_technical_share:
+  source: Kim et al., Supplementary Fig. 11a
+  claim: Technical share of variance in genes under one molecule a cell (%)
+  published: 40 to 100
+  accept: [40, 100]
+monoallelic_snps:
+  source: Kim et al., Supplementary Fig. 11d
+  claim: Expressed SNPs with an allelic ratio above 0.95 in at least one cell (%)
+  published: 99.4
+  accept: [95, 100]
+monoallelic_snps_technical:
+  source: Kim et al., Supplementary Fig. 11d
+  claim: The same for balanced alleles simulated with technical noise (%)
+  published: 47.2
+  accept: [37.2, 57.2]
+  needs: original
+monoallelic_snps_biological:
+  source: Kim et al., Supplementary Fig. 11d
+  claim: The same for balanced alleles simulated with technical and biological noise (%)
+  published: 69.1
+  accept: [59.1, 79.1]
+  needs: original
+stochastic_ase_share:
+  source: Kim et al., Fig. 5a
+  claim: Genes with stochastic allele-specific expression beyond technical noise (%)
+  published: 17.8
+  accept: [14.8, 20.8]
+  needs: original
+  recovery: 5
+stochastic_monoallelic_share:
+  source: Kim et al., Fig. 5a
+  claim: Of the genes with a mean allelic ratio above 0.95, those beyond technical noise (%)
+  published: 6.4 (427 of 6,705)
+  accept: [4.4, 8.4]
+  needs: original
+  recovery: 5
+monoallelic_mostly_technical:
+  source: Kim et al., Fig. 5a
+  claim: Most apparent monoallelic expression is explained by technical noise (% of such genes not called)
+  published: 93.6
+  accept: [50, null]
+simulation_matches_ratios:
+  source: Kim et al., Fig. 5b
+  claim: Technical plus biological simulation matches the observed allelic ratios (median absolute difference over bins)
+  published: good agreement except at high expression
+  accept: [null, 0.05]
+simulation_matches_variability:
+  source: Kim et al., Supplementary Fig. 10
+  claim: Simulated cells have the variability of real ones (correlation of log variance over features)
+  published: simulated data reflect the real data
+  accept: [0.9, null]
+published_null_level:
+  source: Kim et al., Fig. 4
+  claim: The published test holds its level (% of equal-input spike pairs on C1 reads with P < 0.001)
+  published: 0.1, by construction
+  accept: [null, 1]
+enriched_gene_sets:
+  source: Kim et al., Note 8
+  claim: Gene sets enriched among the genes with stochastic monoallelic expression (number)
+  published: 0
+  accept: [0, 0]
+  needs: original
+  recovery: 0
+correlated_alleles:
+  source: Kim et al., Note 9
+  claim: The two alleles are correlated across cells more often than chance predicts (% of features with P < 0.05)
+  published: more often than chance
+  accept: [10, null]

@@ -1,0 +1,120 @@
+"""Executing notebooks, telling which are out of date, and gathering their claims."""
+
+import csv
+import os
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.replication import claims
+from analysis.replication.cache import is_current, read_record, recording, write_record
+from analysis.replication.study import Study
+
+
+def notebooks(study: Study) -> dict[str, Path]:
+    """The source of every notebook, by name."""
+    return {path.stem: path for path in sorted(study.root.glob("notebooks/*/*.py"))}
+
+
+def executed(study: Study, name: str) -> Path:
+    """Where the executed notebook goes."""
+    return study.results / "notebooks" / f"{name}.ipynb"
+
+
+def _record(study: Study, name: str) -> Path:
+    return study.results / "records" / f"{name}.json"
+
+
+def is_stale(study: Study, name: str) -> bool:
+    """Whether the notebook has not run, has lost an output, or read something that has since changed."""
+    record = read_record(_record(study, name))
+    if record is None:
+        return True
+    outputs = [executed(study, name), *(study.results / "figures" / figure for figure in record["figures"])]
+    return not (all(map(Path.is_file, outputs)) and is_current(study, record["inputs"]))
+
+
+def run(study: Study, name: str) -> None:
+    """Execute a notebook with papermill. One that fails is kept, up to its error, under ``failed/``."""
+    import jupytext
+    import nbformat
+    import papermill
+    from traitlets.config import Config
+
+    source, output, record = notebooks(study)[name], executed(study, name), _record(study, name)
+    notebook = jupytext.read(source)
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    if not {"tier", "smoke"} <= {
+        line.partition("=")[0].strip()
+        for cell in notebook.cells
+        if "parameters" in cell.metadata.get("tags", [])
+        for line in cell.source.splitlines()
+    }:
+        raise InputError(f"{source} needs a cell, tagged parameters, that sets tier and smoke")
+    notebook.cells.append(nbformat.v4.new_code_cell(f"study.finish({str(record)!r})"))
+    with recording(study) as code:  # as it is now, so that an edit during the run counts as a change
+        study.uses_code(source, plots=True)
+        study.uses_code(Path(__file__).with_name("notebook.py"), plots=True)
+
+    for figure in (read_record(record) or {}).get("figures", []):
+        (study.results / "figures" / figure).unlink(missing_ok=True)
+    failed = study.results / "failed" / output.name
+    for path in (record, output, failed):
+        path.unlink(missing_ok=True)
+    for path in (output, failed):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    start = time.perf_counter()
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not one of the user's
+    with tempfile.TemporaryDirectory() as sockets:
+        # Sockets in a private folder: kernels that start together cannot race for a port.
+        config = Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"})
+        try:
+            done = papermill.execute_notebook(
+                notebook,
+                failed,
+                parameters={"tier": study.tier, "smoke": study.smoke},
+                cwd=study.root,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                config=config,
+            )
+        except papermill.PapermillExecutionError as error:
+            detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
+            raise InputError(f"The notebook {name} stopped; see {failed}\n{detail}") from None
+    made = read_record(record) or {}
+    write_record(record, **made | {"inputs": made["inputs"] | code})
+    done.cells.pop()
+    nbformat.write(done, failed)
+    failed.replace(output)
+    print(f"{name}: done in {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def verdicts(study: Study) -> list[dict[str, str]]:
+    """A row for every claim, with the notebook, if any, that gave our value."""
+    found: dict[str, tuple[claims.Finding | None, str]] = {}
+    for name in notebooks(study):
+        for claim, finding in (read_record(_record(study, name)) or {}).get("findings", {}).items():
+            if claim in found:
+                raise InputError(f"both {found[claim][1]} and {name} give a value for the claim {claim}")
+            found[claim] = claims.Finding(**finding), name
+    rows = []
+    for key, claim in claims.published().items():
+        finding, name = found.get(key, (None, ""))
+        rows.append(claims.row(claim, finding) | {"notebook": name, "id": key})
+    return rows
+
+
+def write_claims(study: Study) -> None:
+    """Write ``claims.csv`` and print its tally."""
+    rows = verdicts(study)
+    path = study.results / "claims.csv"
+    with path.with_suffix(".part").open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.DictWriter(stream, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    path.with_suffix(".part").replace(path)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in rows).items())
+    print(f"{path.relative_to(study.root)}: {tally}")

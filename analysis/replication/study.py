@@ -1,0 +1,200 @@
+"""A tier's data, as steps and notebooks see it."""
+
+import importlib
+import inspect
+import os
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.datasets.manifest import MANIFEST, Dataset, project_root, read_manifest
+from analysis.errors import InputError
+from analysis.replication import claims, sources
+from analysis.replication.cache import Inputs, query, step
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+NUMERICAL_LIBRARIES = ("anndata", "matplotlib", "numba", "numpy", "pandas", "scipy", "statsmodels")
+
+
+class Study:
+    """One tier of the manifest.
+
+    Parameters
+    ----------
+    tier
+        Its name, such as ``demo``, ``sample`` or ``paper``.
+    smoke
+        Whether to work on few cells and genes, with results of their own under ``results/<tier>-smoke``.
+    root
+        The folder of the manifest; by default the nearest one from the working directory upwards.
+    """
+
+    def __init__(self, tier: str = "demo", smoke: bool = False, *, root: Path | None = None) -> None:
+        if not isinstance(smoke, bool):
+            raise InputError(f"smoke must be True or False, not {smoke!r}")
+        self.tier, self.smoke = tier, smoke
+        self.root = (root or project_root()).resolve()
+        self.manifest = read_manifest(self.root)
+        self._tier = self.manifest.tier(tier)
+        self.results = self.root / "results" / (f"{tier}-smoke" if smoke else tier)
+        self.downloads = self.root / "data" / tier
+        self.inputs: Inputs = {}
+
+    @query
+    def setting(self, name: str) -> Any:
+        """How much to compute; see `analysis.datasets.manifest.Settings`."""
+        return getattr(self.manifest.smoke if self.smoke else self._tier.settings, name)
+
+    @query
+    def role(self, name: str) -> Any:
+        """What fills a role of `analysis.datasets.manifest.Roles`: None or an empty list if nothing does."""
+        return getattr(self._tier.roles, name)
+
+    @query
+    def dataset(self, name: str) -> Dataset:
+        """A data set's entry in the manifest."""
+        if name not in self._tier.datasets:
+            raise InputError(f"the tier {self.tier} has no data set {name!r}")
+        entry = self._tier.datasets[name]
+        return entry if entry.title else entry.model_copy(update={"title": name})
+
+    @query
+    def batches(self) -> dict[str, list[str]]:
+        """Every data set of unspliced and spliced counts, by batch."""
+        batches: dict[str, list[str]] = {}
+        for name, entry in self._tier.datasets.items():
+            if entry.batch:
+                batches.setdefault(entry.batch, []).append(name)
+        return batches
+
+    @query
+    def batch(self, name: str) -> list[str]:
+        """The data sets that share a gene list with `name`, itself included."""
+        batch = self.dataset(name).batch
+        return [other for other, entry in self._tier.datasets.items() if batch and entry.batch == batch]
+
+    @query
+    def published(self, claim: str) -> claims.Claim:
+        """A claim's entry in ``claims.yaml``."""
+        return claims.lookup(claim)
+
+    def file(self, name: str) -> Path:
+        """The path of one of the tier's files, fetched if need be, or of a file beside the manifest."""
+        if name in self._tier.files:
+            from analysis.datasets.fetch import fetch
+
+            fetch(self._tier.files, self.downloads, [name])
+        elif not self._path(name).exists():
+            raise InputError(
+                f"{MANIFEST} names {name!r}, which is neither among the files of the tier {self.tier} "
+                f"nor found at {self._path(name)}"
+            )
+        self.file_state(name)
+        return self._path(name)
+
+    def fetch(self) -> None:
+        """Get all of the tier's files, and check that those named by path exist."""
+        from analysis.datasets.fetch import fetch
+
+        fetch(self._tier.files, self.downloads)
+        for entry in self._tier.datasets.values():
+            for name in filter(None, [*entry.files.values(), entry.authors_fit]):
+                self.file(name)
+
+    def _path(self, name: str) -> Path:
+        return self.downloads / name if name in self._tier.files else self.root / Path(name).expanduser()
+
+    @query
+    def file_state(self, name: str) -> Any:
+        """What stands for a file's content: its checksum, or else the size and time of what it holds."""
+        if name in self._tier.files and self._tier.files[name].checksum:
+            return self._tier.files[name].checksum
+        path = self._path(name)
+        files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
+        states = [
+            (str(file.relative_to(path)), file.stat().st_size, file.stat().st_mtime_ns) for file in files
+        ]
+        return self._tier.files.get(name), states
+
+    @query
+    def source(self, name: str) -> str | None:
+        """The hash of a source file."""
+        return sources.fingerprint((sources.PACKAGES / name).resolve())
+
+    @query
+    def libraries(self) -> list[str]:
+        """The versions of the libraries that results depend on."""
+        return _versions()
+
+    def uses_code(self, path: Path, *, plots: bool) -> None:
+        """Record the file at `path`, and all that it imports, as inputs."""
+        self.libraries()
+        drawing = sources.PACKAGES / "analysis" / "plots"
+        files = sources.closure(path) if path.is_file() else set()
+        files = (
+            files | set(drawing.glob("*.mplstyle")) if plots else {f for f in files if f.parent != drawing}
+        )
+        for file in sorted(files):
+            self.source(os.path.relpath(file, sources.PACKAGES))
+
+    def load(self, name: str) -> Any:
+        """What the data set's loader returns. It runs once; later calls read the converted copy."""
+        return load(self, name)
+
+    def counts(self, name: str) -> "AnnData":
+        """Unspliced and spliced counts of the data set's kept cells."""
+        return counts(self, name)
+
+    def authors_fit(self, name: str) -> Any:
+        """Gorin & Pachter's own fit to the data set, or None if the tier lacks it."""
+        from analysis.io import monod
+
+        self.uses_code(Path(monod.__file__), plots=False)
+        file = self.dataset(name).authors_fit
+        return monod.read_monod_fit(self.file(file)) if file and self.file(file).exists() else None
+
+
+@cache
+def _versions() -> list[str]:
+    return [version(name) for name in NUMERICAL_LIBRARIES]
+
+
+@step
+def load(study: Study, name: str) -> Any:
+    """Run a data set's loader."""
+    entry = study.dataset(name)
+    module, function = entry.loader.split(".")
+    source = sources.PACKAGES / "analysis" / "datasets" / f"{module}.py"
+    loader = source.is_file() and getattr(
+        importlib.import_module(f"analysis.datasets.{module}"), function, None
+    )
+    if not callable(loader):
+        raise InputError(
+            f"the data set {name} names the loader {entry.loader}, which analysis.datasets lacks"
+        )
+    study.uses_code(source, plots=False)
+    arguments: dict[str, Any] = {key: study.file(file) for key, file in entry.files.items()}
+    arguments |= entry.options | (entry.smoke_options if study.smoke else {})
+    signature = inspect.signature(loader)
+    if "load" in signature.parameters:
+        arguments["load"] = study.load
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise InputError(
+            f"the files and options of {name} do not suit {entry.loader}: {error}. "
+            f"It takes {', '.join(key for key in signature.parameters if key != 'load')}"
+        ) from None
+    return loader(**arguments)
+
+
+@step
+def counts(study: Study, name: str) -> "AnnData":
+    """Keep a data set's cells."""
+    from analysis.datasets import cells
+
+    study.uses_code(Path(cells.__file__), plots=False)
+    return cells.keep(study.load(name), min_umis=study.dataset(name).min_umis, most=study.setting("cells"))
