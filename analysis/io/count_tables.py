@@ -21,13 +21,11 @@ from analysis.io.values import check_counts
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 1_000_000
-_ANNOTATIONS = frozenset(
-    map(
-        names.plain,
-        (*names.ID_COLUMNS, *names.SYMBOL_COLUMNS, "geneid", "chr", "chrom", "chromosome", "start", "end")
-        + ("strand", "length", "gene_length", "description", "biotype", "gene_biotype", "total", "sum"),
-    )
+_DESCRIPTIONS = (
+    *("chr", "chrom", "chromosome", "start", "end", "strand", "length", "gene_length"),
+    *("description", "biotype", "gene_biotype", "feature", "snp", "total", "sum"),
 )
+_ANNOTATIONS = frozenset(map(names.plain, (*names.ID_COLUMNS, *names.SYMBOL_COLUMNS, *_DESCRIPTIONS)))
 _SUMMARY_ROWS = (
     *("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique"),  # htseq-count
     *("n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"),  # STAR
@@ -36,7 +34,7 @@ _SUMMARY_ROWS = (
 
 
 def read_count_table(path: PathLike) -> AnnData:
-    """Read a features x cells table with ids in its first column, or the counts of an h5ad, loom or zarr file.
+    """Read a features x cells table with ids in its first column, or an h5ad, loom or zarr file.
 
     Summary rows (htseq's ``__no_feature``) and annotation columns (featureCounts' ``Chr`` to ``Length``) are
     left out. Expected and collision-corrected counts stay fractional; normalised and log data are refused.
@@ -106,7 +104,7 @@ def _from_text(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
 def _numbered_header(path: Path, layout: Layout) -> Layout:
     """Take a first row of numbers for cell names if it starts like a header, as in ``gene,1,2,3``."""
     top = fields(*next(lines(path, layout.start)), layout)
-    if names.plain(top[0]) not in _ANNOTATIONS | {"feature", "snp"}:
+    if names.plain(top[0]) not in _ANNOTATIONS:
         raise InputError(f"line {layout.start} starts with counts; add a header row that names the cells")
     return Layout(layout.separator, top, layout.width, layout.start + 1)
 
@@ -164,9 +162,9 @@ def _parse(
     first = np.unique(codes, return_index=True)[1]
     values = numbers(pd.Series(distinct, index=line_numbers[first], dtype=object), "count").to_numpy()[codes]
     if np.isnan(values).any():
-        row, column = divmod(int(np.isnan(values).argmax()), len(columns))
+        bad, column = divmod(int(np.isnan(values).argmax()), len(columns))
         cell = (layout.header or [])[columns[column]]
-        raise InputError(f"line {rows[row][0]}: the count of {cells[row, key]!r} in cell {cell!r} is missing")
+        raise InputError(f"line {rows[bad][0]}: the count of {cells[bad, key]!r} in cell {cell!r} is missing")
     if "" in cells[:, key]:
         raise InputError(f"line {rows[list(cells[:, key]).index('')][0]} has counts but no id")
     return list(cells[:, key]), values.reshape(-1, len(columns))

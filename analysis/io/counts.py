@@ -52,7 +52,7 @@ def read_counts(source: PathLike | AnnData, *, ambiguous: str = "spliced") -> An
     if isinstance(source, AnnData):
         layers = {name: partial(_sparse_copy, layer) for name, layer in source.layers.items() if name}
         return _assemble(Source(layers, source.obs.copy(), source.var.copy()), ambiguous)
-    with reading(source) as path, _opened(path) as opened:
+    with reading(find_counts(source)) as path, _opened(path) as opened:
         adata = _assemble(opened, ambiguous)
     log.info("Read %s barcodes x %s genes from %s.", f"{adata.n_obs:,}", f"{adata.n_vars:,}", path.name)
     return adata
@@ -62,12 +62,16 @@ def _sparse_copy(layer: Any) -> Any:
     return sparse.csr_matrix(layer, dtype=np.float32, copy=True)
 
 
+def find_counts(source: PathLike) -> Path:
+    """The very file or folder that `read_counts` reads when it is given `source`."""
+    with reading(source) as path:
+        if extension(path) == ".mtx":
+            path = path.parent
+        return locate(path) if path.is_dir() and extension(path) != ".zarr" else path
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Source]:
-    if extension(path) == ".mtx":
-        path = path.parent
-    if path.is_dir() and extension(path) != ".zarr":
-        path = locate(path)
     if extension(path) in CONTAINERS:
         with open_container(path) as source:
             yield source
@@ -123,10 +127,10 @@ def _assemble(source: Source, ambiguous: str) -> AnnData:
             total = f"{extra.data.sum(dtype=np.int64):,}"
             log.info("%s ambiguous counts were added to the %s counts (see --ambiguous).", total, ambiguous)
     obs = source.obs.set_axis(names.made_unique(map(str, source.obs.index), "barcodes"))
-    return AnnData(obs=obs, var=_genes(source.var), layers=layers)
+    return AnnData(obs=obs, var=gene_table(source.var), layers=layers)
 
 
-def _genes(var: pd.DataFrame) -> pd.DataFrame:
+def gene_table(var: pd.DataFrame) -> pd.DataFrame:
     """Gene attributes keyed by id where there is one, with ``symbol`` and ``length``."""
 
     def text(column: str | None) -> pd.Series:

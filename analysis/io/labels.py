@@ -96,8 +96,8 @@ def match_cells(cells: pd.Index, listed: pd.Index) -> np.ndarray:
     return np.where(exact >= 0, exact, rows)
 
 
-def attach_labels(adata: AnnData, labels: pd.DataFrame) -> None:
-    """Write the columns of `labels` into ``adata.obs``, NaN for cells that it does not list."""
+def attach_labels(adata: AnnData, labels: pd.DataFrame) -> np.ndarray:
+    """Write the columns of `labels` into ``adata.obs``, and return which cells it lists. Others get NaN."""
     rows = match_cells(adata.obs_names, labels.index)
     matched = int((rows >= 0).sum())
     if not matched or matched < _MIN_OVERLAP * min(adata.n_obs, len(labels)):
@@ -111,3 +111,15 @@ def attach_labels(adata: AnnData, labels: pd.DataFrame) -> None:
     )
     for name, column in labels.reset_index(drop=True).reindex(rows).items():
         adata.obs[str(name)] = column.to_numpy()
+    return rows >= 0
+
+
+def label_column(adata: AnnData, name: str) -> str:
+    """The column of ``adata.obs`` that `name` spells, in any case."""
+    found = name if name in adata.obs else names.find_name(adata.obs, [name])
+    if found is None:
+        raise InputError(
+            f"the cells have no column {name!r}; their columns are {names.listed(adata.obs, 20)}. "
+            "A table of labels can be given with --labels"
+        )
+    return found

@@ -13,6 +13,7 @@ from analysis.io import names
 from analysis.io.annotation import ANNOTATIONS, read_annotation
 from analysis.io.files import PathLike, extension, reading
 from analysis.io.tables import MISSING, is_number, numbers, read_table
+from analysis.kinetics.margins import SPECIES, margins
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ _ENOUGH_GENES = 50
 _LONG_TRANSCRIPT = 15_000  # bp: under 1% of mammalian transcripts are longer, but a third of the genes are
 
 
-def read_lengths(path: PathLike, *, min_run: int = 15) -> pd.DataFrame:
+def read_lengths(path: PathLike, *, min_run: int = 5) -> pd.DataFrame:
     """Read genomic gene lengths, introns included.
 
     Parameters
@@ -45,7 +46,9 @@ def read_lengths(path: PathLike, *, min_run: int = 15) -> pd.DataFrame:
         if extension(file) not in ANNOTATIONS:
             return _from_table(file, min_run)
         genes = read_annotation(file)
-        return genes[["id", "symbol"]].assign(length=genes["end"] - genes["start"] + 1.0)
+    genes = genes[["id", "symbol"]].assign(length=genes["end"] - genes["start"] + 1.0)
+    genes.attrs["genomic"] = True  # however short they are
+    return genes
 
 
 def _from_table(path: Path, min_run: int) -> pd.DataFrame:
@@ -97,11 +100,14 @@ def _position(text: pd.Series, what: str, outermost: Callable[..., int]) -> pd.S
     return numbers(text, what, whole=True)
 
 
-def attach_lengths(adata: AnnData, lengths: pd.DataFrame) -> None:
+def attach_lengths(adata: AnnData, lengths: pd.DataFrame, *, compact_genome: bool = False) -> None:
     """Write ``length``, and ``poly_a`` and missing symbols if `lengths` has them, into ``adata.var``.
 
     Genes are matched by id, with or without its version, and then by symbol. Case matters in symbols, since
     it is what tells human from mouse. A name listed with different lengths gets none.
+
+    Lengths that look like those of transcripts are refused. `compact_genome` allows them, for species such
+    as yeast and Arabidopsis whose genes really are that short.
     """
     keys = pd.Series(adata.var_names, dtype=object)
     symbols = pd.Series(adata.var["symbol"].to_numpy(dtype=object)) if "symbol" in adata.var else keys
@@ -139,6 +145,9 @@ def attach_lengths(adata: AnnData, lengths: pd.DataFrame) -> None:
     if (shared := (rows >= 0) & pd.Series(rows).duplicated().to_numpy()).any():
         log.info("Given the length of another gene with the same symbol: %s.", names.listed(keys[shared]))
     chosen = lengths.reset_index(drop=True).reindex(rows)
+    check_lengths(
+        chosen["length"].set_axis(keys), compact_genome=compact_genome or "genomic" in lengths.attrs
+    )
     for column in chosen.columns.intersection(["length", "poly_a"]):
         adata.var[column] = chosen[column].to_numpy(dtype=float)
     if (
@@ -151,22 +160,30 @@ def attach_lengths(adata: AnnData, lengths: pd.DataFrame) -> None:
 
 
 def check_lengths(lengths: pd.Series, *, compact_genome: bool = False) -> None:
-    """Refuse lengths that are not genomic spans in base pairs.
-
-    `compact_genome` allows species, such as yeast and Arabidopsis, whose genes are as short as transcripts.
-    """
+    """Refuse lengths that are not genomic spans in base pairs; see `attach_lengths`."""
     known = lengths.dropna()
     if known.empty:
         raise InputError("no gene has a length. Give --lengths, or use --noise poisson, which needs none")
     if known.min() <= 0:
         raise InputError(f"gene {known.idxmin()!r} has a length of {known.min():g}")
-    if known.median() < 100:
+    median, long = known.quantile([0.5, 0.95])
+    if median < 100:
+        raise InputError(f"the median gene length is {median:g}; give base pairs, not kb or logs")
+    if len(known) >= _ENOUGH_GENES and median < 6_000 and long < _LONG_TRANSCRIPT and not compact_genome:
         raise InputError(
-            f"the median gene length is {known.median():g}; lengths must be in base pairs, not kb or logs"
-        )
-    if len(known) >= _ENOUGH_GENES and known.quantile(0.95) < _LONG_TRANSCRIPT and not compact_genome:
-        raise InputError(
-            f"these look like transcript lengths: 95% are under {known.quantile(0.95):,.0f} bp. The genomic span, "
-            "introns included, is needed; give the GTF to --lengths. If the species' genes really are this short, "
+            f"these look like transcript lengths: 95% are under {long:,.0f} bp. The genomic span, introns "
+            "included, is needed; give the GTF to --lengths. If the species' genes really are this short, "
             "add --compact-genome"
+        )
+
+
+def check_layer_order(adata: AnnData) -> None:
+    """Refuse counts whose unspliced share falls steeply with gene length, as in exchanged layers."""
+    u, s = (margins(adata.layers[name], per="gene").total for name in SPECIES)
+    genes = pd.DataFrame({"share": u / np.maximum(u + s, 1), "length": adata.var["length"].to_numpy()})
+    genes = genes[u + s >= 50].dropna()
+    if len(genes) >= 150 and (trend := genes.rank().corr().iloc[0, 1]) < -0.35:
+        raise InputError(
+            f"longer genes have a smaller unspliced share (rank correlation {trend:.2f}), where real data "
+            "has a larger one. The spliced and unspliced layers seem to be exchanged"
         )

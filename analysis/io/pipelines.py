@@ -53,7 +53,8 @@ def locate(folder: Path) -> Path:
     if not found:
         raise InputError(
             "holds no spliced and unspliced matrices. They come from kb count --workflow nac, STARsolo "
-            f"--soloFeatures Gene Velocyto, alevin-fry in USA mode or velocyto. Found {listed(sorted(p.name for p in folder.iterdir()), 10)}"
+            "--soloFeatures Gene Velocyto, alevin-fry in USA mode or velocyto. "
+            f"Found {listed(sorted(p.name for p in folder.iterdir()), 10)}"
         )
     if len(found) > 1:
         raise InputError(
@@ -114,7 +115,8 @@ def _matrix(path: Path, cells: int, genes: int, genes_first: bool) -> Any:
         shape = io.mminfo(path)[:2]
         if sorted(shape) != sorted((cells, genes)):
             raise InputError(
-                f"is {shape[0]:,} x {shape[1]:,}, but the lists beside it name {cells:,} barcodes and {genes:,} genes"
+                f"is {shape[0]:,} x {shape[1]:,}, but the lists beside it name "
+                f"{cells:,} barcodes and {genes:,} genes"
             )
         matrix = sparse.coo_matrix(io.mmread(path))
     matrix.data = matrix.data.astype(np.float32)

@@ -140,6 +140,6 @@ def read_alleles(allele_a: PathLike, allele_b: PathLike) -> AnnData:
         return values
 
     layers = {"allele_a": aligned(a), "allele_b": aligned(b)}
-    if np.array_equal(*layers.values()):
+    if np.array_equal(layers["allele_a"], layers["allele_b"]):
         raise InputError(f"{allele_a} and {allele_b} hold the same counts")
     return AnnData(obs=pd.DataFrame(index=cells), var=pd.DataFrame(index=features), layers=layers)

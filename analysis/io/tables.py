@@ -197,7 +197,8 @@ def numbers(text: pd.Series, what: str, *, whole: bool = False) -> pd.Series:
         if decimal_comma and (points & ~grouped(".", ",")).any():
             line = (commas & ~grouped(",", ".")).to_numpy().argmax()
             raise InputError(
-                f"line {text.index[line]}: {what} {text.iloc[line]!r} has a decimal comma, but others have points"
+                f"line {text.index[line]}: {what} {text.iloc[line]!r} has a decimal comma, "
+                "but others have points"
             )
         if not (decimal_comma or whole or points.any() or value.str.count(",").max() > 1):
             line = commas.to_numpy().argmax()

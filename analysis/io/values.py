@@ -36,7 +36,7 @@ def check_counts(matrix: Any, name: str) -> int:
             raise InputError(f"{name} has missing (NaN) or infinite values; raw counts are needed")
         if block.min() < 0:
             raise InputError(f"{name} has negative values, as scaled data does; raw counts are needed")
-        fractional += np.count_nonzero(block != np.rint(block))
+        fractional += int(np.count_nonzero(block != np.rint(block)))
     if fractional and (kind := _transformation(matrix)):
         raise InputError(f"{name} holds {kind} values; raw counts are needed")
     return fractional
@@ -84,8 +84,9 @@ def as_integers(matrix: Any, name: str) -> Any:
         shift = matrix.data.sum(dtype=np.int64) / before - 1
         if abs(shift) > _MAX_ROUNDING_SHIFT:
             raise InputError(
-                f"{name} holds fractional expected counts, and rounding would change their total by {shift:+.0%}. "
-                "Count again without sharing out multi-mapping reads (alevin-fry: --resolution cr-like)"
+                f"{name} holds fractional expected counts, and rounding would change their total by "
+                f"{shift:+.0%}. Count again without sharing out multi-mapping reads "
+                "(alevin-fry: --resolution cr-like)"
             )
         log.info(
             "%s holds fractional expected counts: %.1f%% of its values were rounded to the nearest whole "

@@ -1,0 +1,102 @@
+"""``scnoise compare`` and its report."""
+
+import logging
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from analysis import __version__, io
+from analysis.commands.fit import GENE_NAMES
+from analysis.commands.job import Job, status_counts, with_symbols
+from analysis.commands.report import BENJAMINI, GORIN, Report
+from analysis.errors import InputError
+from analysis.io.store import RESULT_FILE
+from analysis.kinetics.comparison import Comparison, compare
+from analysis.kinetics.groups import GroupFits
+
+log = logging.getLogger(__name__)
+
+_TESTS = {
+    "paired": "a moderated t-test of each parameter, paired by replicate",
+    "unpaired": "a moderated t-test of each parameter across replicates",
+    "published": "Welch's t-test of each parameter across replicates, as in the paper",
+    "likelihood ratio": "a likelihood-ratio test that allows for a difference in depth",
+}
+
+
+def run(job: Job, args: Namespace) -> None:
+    """Compare two of the groups that ``scnoise fit --group-by`` fitted."""
+    groups = io.load(args.fits)
+    if not isinstance(groups, GroupFits):
+        raise InputError(f"{args.fits} holds no groups: it must be the output of scnoise fit --group-by")
+    source = Path(args.fits).expanduser()
+    job.record(source / RESULT_FILE if source.is_dir() else source)
+    symbols = io.load(source / GENE_NAMES) if (source / GENE_NAMES / RESULT_FILE).exists() else None
+    result = compare(groups, *(args.groups or ()), procedure=args.procedure, fdr=args.fdr, jobs=args.jobs)
+    for name in (result.first, result.second):
+        cells = sum(fit.histograms.n_cells for fit in groups.fits[name].values())
+        log.info("Read the fits of %s: %s cells in %d sample(s).", name, f"{cells:,}", len(groups.fits[name]))
+    if result.tests is None:
+        log.warning(
+            "Without replicates, the test speaks for these two sets of cells, not for further samples."
+        )
+    else:
+        job.write_table(with_symbols(result.tests, symbols), "tests.csv")
+    genes = with_symbols(result.genes, symbols)
+    job.write_table(genes, "genes.csv")
+    tested = genes[genes["status"] == "ok"]
+    summary = {
+        **{name: getattr(result, name) for name in ("first", "second", "method", "fdr", "shifts")},
+        "tested": len(tested),
+        "changes": tested["change"].value_counts().to_dict(),
+    }
+    job.finish(_report(groups, result, genes), summary, result)
+
+
+def _report(groups: GroupFits, result: Comparison, genes: pd.DataFrame) -> Report:
+    from analysis.plots import kinetics_comparison as plots
+
+    tested = genes[genes["status"] == "ok"].sort_values("p_value")
+    kinds = result.changed["change"].value_counts()
+    published = result.method == "published"
+    rule = "by the paper's thresholds" if published else f"at a false discovery rate of {100 * result.fdr:g}%"
+    report = Report(
+        f"{result.second} against {result.first}",
+        f"{len(result.changed):,} of {len(tested):,} tested genes changed {rule}"
+        + (f" ({', '.join(f'{kind}: {n:,}' for kind, n in kinds.items())})." if len(kinds) else "."),
+        f"Burst parameters (Gorin & Pachter 2023) were fitted to each group of {groups.group_by} at one "
+        f"shared sampling point with scnoise {__version__}. {result.second} was compared with {result.first} "
+        f"by {_TESTS[result.method]}. Changes were called "
+        f"{rule}{'' if published else ' (Benjamini & Hochberg 1995)'}. A change in burst frequency is "
+        "inferred on the assumption that splicing and degradation rates are the same in both groups.",
+        [GORIN] if published else [GORIN, BENJAMINI],
+    )
+    report.table(status_counts(genes["status"], "genes"))
+    if tested.empty:
+        return report
+    report.heading("Changes")
+    size, frequency = tested["log2_fold_size"], tested["log2_fold_frequency"]
+    report.figure(
+        [
+            *(partial(plots.volcano, comparison=result, parameter=name) for name in ("size", "frequency")),
+            partial(plots.size_against_frequency, size=size, frequency=frequency),
+        ],
+        f"Log₂ fold changes, {result.second} over {result.first}; called genes are circled. Genes on the "
+        "diagonal of the last panel keep their mean. Errors in size and frequency also lie along it.",
+    )
+    names = (result.first, result.second)
+    first, second = (
+        max(groups.fits[name].values(), key=lambda fit: fit.histograms.n_cells) for name in names
+    )
+    report.figure(
+        [
+            partial(plots.agreement, first=first, second=second, parameter=p, names=names)
+            for p in first.parameters
+        ],
+        "Estimates in the two groups (the largest replicate of each). Most genes should lie near the line.",
+    )
+    report.heading("Results")
+    report.table(tested.drop(columns="status"), "The tested genes; genes.csv lists every gene.")
+    return report

@@ -1,0 +1,131 @@
+"""``scnoise fit``."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis import io
+from analysis.commands.fit_inputs import read_inputs
+from analysis.commands.fit_report import fit_report
+from analysis.commands.job import Job, with_symbols
+from analysis.errors import InputError
+from analysis.kinetics.fitting import fit
+from analysis.kinetics.groups import GroupFits, fit_groups
+from analysis.kinetics.results import Fit
+
+GENE_NAMES = "names"  # the subfolder that keeps the genes' symbols for `scnoise compare`
+
+
+def run(job: Job, args: Namespace) -> None:
+    """Fit one population, or each group at a shared sampling point."""
+    _check(args)
+    with _client(args.scheduler) as client:
+        inputs = read_inputs(job, args)
+        options = {
+            "genes": inputs.genes,
+            "client": client,
+            "checkpoint": job.folder.checkpoint,
+            **_options(args),
+        }
+        result: Fit | GroupFits
+        if inputs.group_by:
+            result = fit_groups(inputs.adata, group_by=inputs.group_by, replicate=inputs.replicate, **options)
+            fits = {(g, r): one for g, replicates in result.fits.items() for r, one in replicates.items()}
+            whole = result.pooled
+            job.write_table(result.cells, "groups.csv")
+        else:
+            result = whole = fit(inputs.adata, **options)
+            fits = {("all", "all"): whole}
+    models = _choose_models(job, fits, args) if args.model == "all" else None
+    if models is not None:
+        models = with_symbols(
+            models if inputs.group_by else models.drop(columns=["group", "replicate"]), inputs.symbols
+        )
+        job.write_table(models, "models.csv")
+    if inputs.symbols is not None:
+        io.save(inputs.symbols, job.folder.staging / GENE_NAMES)
+
+    genes = with_symbols(result.genes, inputs.symbols)
+    job.write_table(genes, "genes.csv")
+    job.write_table(_landscape(whole, result), "landscape.csv")
+    sampling = result.sampling
+    summary = {
+        "log10_c_u": sampling.log10_c_u,
+        "log10_lambda_s": sampling.log10_lambda_s,
+        "exponent": sampling.exponent,
+        "sampling_status": sampling.status,
+        "sampling_covariance": sampling.covariance,
+        "size_factors": next(iter(fits.values())).settings.size_factors,
+        "barcodes": len(inputs.totals),
+        "min_umis": inputs.threshold,
+        "cells": sum(one.histograms.n_cells for one in fits.values()),
+        "genes": genes["status"].value_counts().to_dict(),
+    }
+    job.finish(fit_report(args, inputs, result, genes, models), summary, result)
+
+
+def _check(args: Namespace) -> None:
+    """Refuse options that another would silently override."""
+    if args.replicate and not (args.group_by or args.labels):
+        raise InputError("--replicate needs --group-by")
+    if args.genes and args.max_genes:
+        raise InputError("give --genes or --max-genes, not both")
+    if args.noise != "length" and (args.exponent != 1 or args.covariate != "length"):
+        raise InputError("--exponent and --covariate belong to --noise length")
+    if args.at and args.noise == "none":
+        raise InputError("--noise none has no sampling parameters, so --at does not apply")
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    return {
+        "model": "bursty" if args.model == "all" else args.model,
+        "noise": args.noise,
+        "procedure": args.procedure,
+        "at": tuple(args.at) if args.at else None,
+        "grid": tuple(args.grid),
+        "limits": (tuple(args.limits[:2]), tuple(args.limits[2:])) if args.limits else None,
+        "landscape": not args.no_landscape,
+        "exponent": None if args.exponent == "free" else args.exponent,
+        "covariate": args.covariate,
+        "size_factors": None if args.no_size_factors else "auto",
+        "starts": args.starts,
+        "jobs": args.jobs,
+        "progress": not args.quiet and sys.stderr.isatty(),
+    }
+
+
+@contextmanager
+def _client(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
+    with client:
+        yield client
+
+
+def _choose_models(job: Job, fits: dict[tuple[str, str], Fit], args: Namespace) -> pd.DataFrame:
+    from analysis.kinetics.choice import choose_model
+
+    choices = {key: choose_model(one, jobs=args.jobs) for key, one in fits.items()}
+    io.save(choices.get(("all", "all"), choices), job.folder.staging / "models")
+    tables = {key: choice.genes for key, choice in choices.items()}
+    return pd.concat(tables, names=["group", "replicate"]).reset_index(["group", "replicate"])
+
+
+def _landscape(whole: Fit | None, result: Fit | GroupFits) -> pd.DataFrame:
+    """The scanned grid or, without a scan, the one point that was fitted."""
+    if whole is not None and whole.landscape is not None:
+        return whole.landscape
+    total = np.nansum((whole or result).genes["kld"])
+    return pd.DataFrame([(*result.sampling.point, total)], columns=["log10_c_u", "log10_lambda_s", "kld"])

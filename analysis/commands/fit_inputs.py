@@ -1,0 +1,117 @@
+"""From the arguments of ``scnoise fit`` to the cells and genes to fit."""
+
+import logging
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from analysis import io
+from analysis.commands.job import Job
+from analysis.errors import InputError
+from analysis.io import names
+from analysis.io.counts import find_counts
+from analysis.io.files import reading
+from analysis.io.labels import label_column
+from analysis.io.lengths import check_layer_order, check_lengths
+from analysis.kinetics import filters
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    """The kept cells, and what the report says about the rest.
+
+    Attributes
+    ----------
+    totals, threshold
+        The UMIs of every barcode that was read, and the total above which it was kept (None: all were).
+    genes
+        Those to fit; None leaves the choice to the expression filter.
+    group_by, replicate
+        Columns of ``adata.obs``.
+    """
+
+    adata: AnnData
+    totals: np.ndarray
+    threshold: float | None
+    genes: list[str] | None
+    group_by: str | None
+    replicate: str | None
+
+    @property
+    def symbols(self) -> pd.Series | None:
+        """Each gene's symbol, if genes are named by id."""
+        return self.adata.var.get("symbol")
+
+
+def read_inputs(job: Job, args: Namespace) -> FitInputs:
+    """Read the small files first, so that a fault in one shows at once."""
+    lengths = io.read_lengths(args.lengths) if args.lengths else None
+    wanted = io.read_gene_list(args.genes) if args.genes else None
+    group_by, table = args.group_by, args.labels
+    if group_by and not table and (Path(group_by).is_file() or group_by.lower().endswith((".csv", ".tsv"))):
+        group_by, table = None, group_by
+    labels = io.read_labels(table) if table else None
+    if labels is not None and group_by is None:
+        columns = [name for name in labels if names.plain(name) != names.plain(args.replicate)]
+        if len(columns) != 1:
+            raise InputError(
+                f"{table} has the columns {names.listed(columns, 12)}: use --labels FILE --group-by COLUMN"
+            )
+        group_by = columns[0]
+
+    source = find_counts(args.counts)
+    adata = io.read_counts(source, ambiguous=args.ambiguous)
+    totals = filters.cell_totals(adata)
+    threshold = filters.knee_threshold(adata) if args.min_umis == "knee" else None
+    threshold = args.min_umis if isinstance(args.min_umis, int) else threshold
+    with reading(source):
+        adata = filters.filter_cells(adata, min_umis=threshold)
+    if lengths is not None:
+        with reading(args.lengths):
+            io.attach_lengths(adata, lengths, compact_genome=args.compact_genome)
+    if args.noise == "length":
+        with reading(source):
+            if lengths is None:
+                check_lengths(adata.var["length"], compact_genome=args.compact_genome)
+            check_layer_order(adata)
+        if args.covariate not in adata.var:
+            raise InputError(
+                "no poly(A) counts were given: run scnoise lengths --fasta, and use it for --lengths"
+            )
+    if labels is not None:
+        with reading(table):
+            io.attach_labels(adata, labels)
+    group_by, replicate = (name and label_column(adata, name) for name in (group_by, args.replicate))
+    genes = None
+    if wanted is not None:
+        with reading(args.genes):
+            genes = _named_genes(adata, wanted)
+    elif args.max_genes:
+        genes = list(filters.select_genes([adata], args.max_genes))
+    job.record(source, args.lengths, args.genes, table)
+    return FitInputs(adata, totals, threshold, genes, group_by, replicate)
+
+
+def _named_genes(adata: AnnData, wanted: list[str]) -> list[str]:
+    """The genes whose id, with or without its version, or whose symbol is `wanted`."""
+
+    def key(genes: pd.Index | pd.Series | list[str]) -> pd.Series:
+        return names.unversioned(pd.Series(list(genes), dtype=object)).str.casefold()
+
+    asked, ids, symbols = key(wanted), key(adata.var_names), key(adata.var.get("symbol", adata.var_names))
+    absent = [
+        name for name, found in zip(wanted, asked.isin(ids) | asked.isin(symbols), strict=True) if not found
+    ]
+    if len(absent) == len(wanted):
+        raise InputError(
+            f"none of its genes is in the counts, which have {names.listed(adata.var_names[:3])}"
+        )
+    if absent:
+        log.warning("Asked for, but not in the counts: %s.", names.listed(absent, 10))
+    return list(adata.var_names[(ids.isin(asked) | symbols.isin(asked)).to_numpy()])

@@ -1,0 +1,41 @@
+"""The arguments that ``scnoise decompose`` and ``scnoise ase`` share."""
+
+import logging
+from argparse import Namespace
+
+import numpy as np
+from anndata import AnnData
+
+from analysis import io
+from analysis.commands.job import Job
+from analysis.errors import InputError
+from analysis.io.files import reading
+from analysis.noise.quality import umi_cell_filter
+
+log = logging.getLogger(__name__)
+
+
+def read_spike_counts(job: Job, path: str, args: Namespace) -> AnnData:
+    """The counts of `path`, with the spike-ins of ``--spikes`` marked."""
+    spikes = io.read_spikes(args.spikes, mix=args.mix, volume=args.volume, dilution=args.dilution)
+    counts = io.read_count_table(path)
+    with reading(path):
+        adata = io.with_spikes(counts, spikes)
+    job.record(path, args.spikes)
+    return adata
+
+
+def passing_cells(adata: AnnData, args: Namespace) -> np.ndarray:
+    """Which cells are above the thresholds that were asked for."""
+    is_spike = adata.var["molecules"].notna().to_numpy()
+    spikes, genes = (
+        -1 if limit is None else limit for limit in (args.min_spike_counts, args.min_gene_counts)
+    )
+    keep = umi_cell_filter(
+        adata.X @ (1.0 * is_spike), adata.X @ (1.0 * ~is_spike), spikes_above=spikes, genes_above=genes
+    )
+    if not keep.any():
+        raise InputError("no cell is above --min-spike-counts and --min-gene-counts")
+    if not keep.all():
+        log.info("Left out %d of %d cells for too few spike-in or gene counts.", (~keep).sum(), len(keep))
+    return keep
