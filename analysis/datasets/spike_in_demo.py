@@ -70,7 +70,8 @@ def umi_study(*, n_genes: int = 4000, controls: bool = False, rng: int = 0) -> A
 
     Returns
     -------
-    Laid out as by `analysis.datasets.spike_in.grun_geo`. ``obs["true_eta"]`` is the batch's efficiency.
+    Laid out as by `analysis.datasets.spike_in.grun_geo`. ``obs["true_eta"]`` is the batch's efficiency,
+    and ``obs["true_capture"]`` the cell's.
     """
     for_genes, for_cells, for_controls, _ = np.random.default_rng(rng).spawn(4)
     genes, spikes = _umi_genes(n_genes, for_genes), _spike_inputs(10_000)
@@ -88,6 +89,7 @@ def umi_study(*, n_genes: int = 4000, controls: bool = False, rng: int = 0) -> A
     amount = np.hstack([amount, np.tile(spikes, (len(obs), 1))])
     counts = generator.binomial(_whole(amount, generator), capture[:, None])
 
+    obs["true_capture"] = capture
     adata = AnnData(counts, obs=obs, var=pd.concat([genes, spikes.to_frame("molecules")]))
     totals = counts[:, n_genes:].sum(axis=1), counts[:, :n_genes].sum(axis=1)
     adata.obs["kept"] = adata.obs["validation"] = umi_cell_filter(*totals, genes_above=n_genes)

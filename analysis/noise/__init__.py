@@ -2,6 +2,7 @@
 
 from analysis.noise.calibration import held_out_p_values
 from analysis.noise.decomposition import decompose
+from analysis.noise.deconvolution import deconvolve
 from analysis.noise.ercc import ercc_molecules
 from analysis.noise.fitting import check_support, fit_technical_noise
 from analysis.noise.model import TECHNICAL_TERMS, TechnicalNoise
@@ -17,6 +18,7 @@ __all__ = [
     "batch_efficiency",
     "check_support",
     "decompose",
+    "deconvolve",
     "ercc_molecules",
     "fit_technical_noise",
     "held_out_p_values",

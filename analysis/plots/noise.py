@@ -1,0 +1,111 @@
+"""Panels for a variance decomposition."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from analysis.noise.model import TECHNICAL_TERMS
+from analysis.noise.results import Decomposition
+from analysis.plots import style
+from analysis.plots.common import dots, no_data
+
+#: As in the paper's Figure 1, technical terms are blue and the biological one is green.
+TERM_COLOURS = dict(
+    zip(
+        (*TECHNICAL_TERMS, "biological"), ("#d3e3f3", "#9cc0e2", "#5b8fc4", "#2c5a92", "#62a87c"), strict=True
+    )
+)
+MOLECULES = "Mean molecules per cell"
+
+
+def spike_response(ax: Axes, result: Decomposition) -> None:
+    """Mean count of each detected spike-in against its input, with the slope E[η]."""
+    spikes = result.spikes.query("mean > 0 and molecules > 0").sort_values("molecules")
+    dots(ax, spikes["molecules"], spikes["mean"])
+    eta = result.noise.eta
+    ax.plot(spikes["molecules"], eta * spikes["molecules"], color=style.TEAL, label=f"E[η] = {eta:.3g}")
+    ax.set(xscale="log", yscale="log", xlabel="Input molecules", ylabel="Mean normalised count")
+    ax.legend(loc="upper left")
+
+
+def detection(ax: Axes, result: Decomposition) -> None:
+    """Share of cells in which each spike-in is seen, with the model's prediction."""
+    spikes = result.spikes.query("molecules > 0").sort_values("molecules")
+    dots(ax, spikes["molecules"], spikes["detected"])
+    label = f"E[θ] = {result.noise.theta_mean:.3g}"
+    ax.plot(spikes["molecules"], spikes["expected_detected"], color=style.TEAL, label=label)
+    ax.set(xscale="log", xlabel="Input molecules", ylabel="Share of cells with a count")
+    ax.legend(loc="upper left")
+
+
+def technical_fit(ax: Axes, result: Decomposition, *, published: Decomposition | None = None) -> None:
+    """CV² against mean for genes and spike-ins, with the technical curve; dashed, that of `published`."""
+    genes, spikes = (
+        result.genes.query("variance > 0"),
+        result.spikes.query("variance > 0").sort_values("mean"),
+    )
+    dots(ax, genes["mean"], genes["total_cv"] ** 2, style.LIGHT_GREY, label="Genes")
+    dots(ax, spikes["mean"], spikes["variance"] / spikes["mean"] ** 2, style.ORANGE, label="Spike-ins")
+    for fit, line, label in ((result, "-", "Technical"), (published, "--", "Published fit")):
+        if fit is not None:
+            curve = fit.spikes.query("mean > 0").sort_values("mean")
+            cv2 = curve["expected_variance"] / curve["mean"] ** 2
+            ax.plot(curve["mean"], cv2, line, color=style.TEAL if line == "-" else style.BLACK, label=label)
+    ax.set(xscale="log", yscale="log", xlabel="Mean normalised count", ylabel="CV²")
+    for handle in ax.legend(loc="lower left").legend_handles:
+        if handle is not None:
+            handle.set_alpha(1)
+
+
+def _binned(genes: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Means of `values` in bins of log expression that hold a few genes, indexed by typical expression."""
+    level = np.log(genes["molecules"].to_numpy())
+    groups = values.assign(level=level).groupby(pd.cut(level, 16), observed=True)
+    means = groups.mean()[groups.size() >= min(5, groups.size().max())]
+    return means.set_axis(np.exp(means.pop("level")))
+
+
+def fraction_by_expression(ax: Axes, result: Decomposition) -> None:
+    """Each gene's biological share of variance against its expression, with the running mean."""
+    genes = result.genes.query("status == 'ok'")
+    if genes.empty:
+        return no_data(ax, "No gene is detected.")
+    dots(ax, genes["molecules"], genes["biological_fraction"], style.GREY)
+    ax.plot(_binned(genes, genes[["biological_fraction"]]), color=style.TEAL, linewidth=1.6)
+    ax.set(xscale="log", ylim=(-0.02, 1), xlabel=MOLECULES, ylabel="Biological share of variance")
+
+
+def variance_terms(ax: Axes, result: Decomposition) -> None:
+    """Mean share of each of the five terms against expression."""
+    genes = result.genes.query("status == 'ok'")
+    if genes.empty:
+        return no_data(ax, "No gene is detected.")
+    terms = genes[list(TERM_COLOURS)]
+    shares = _binned(genes, terms.div(terms.sum(axis=1), axis=0))
+    labels = [term.replace("_", " ").capitalize() for term in TERM_COLOURS]
+    ax.stackplot(shares.index, shares.to_numpy().T, colors=list(TERM_COLOURS.values()), labels=labels)
+    ax.set(xscale="log", ylim=(0, 1), xlabel=MOLECULES, ylabel="Share of variance")
+    ax.margins(x=0)
+    ax.legend(loc="lower left", reverse=True, frameon=True, framealpha=0.85, edgecolor="none", fontsize=6)
+
+
+def p_values(ax: Axes, result: Decomposition) -> None:
+    """Histogram of the genes' p-values for biological variance."""
+    tested = result.genes["p_value"].dropna()
+    ax.hist(tested, bins=20, range=(0, 1), color=style.TEAL)
+    title = f"{(result.genes['q_value'] < 0.05).sum():,} of {len(tested):,} genes at 5% FDR"
+    ax.set(xlabel="P-value for biological variance", ylabel="Genes", title=title)
+
+
+def null_quantiles(ax: Axes, samples: dict[str, ArrayLike]) -> None:
+    """Observed against uniform p-values; a test that holds its level stays on or below the diagonal."""
+    top = 1.0
+    for label, values in samples.items():
+        observed = np.sort(np.asarray(values))
+        expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
+        ax.plot(expected, -np.log10(observed), "o", markersize=2.5, label=label)
+        top = max(top, expected[0])
+    ax.plot([0, top], [0, top], "--", color=style.GREY, linewidth=0.9)
+    ax.set(xlabel="Expected $-\\log_{10} P$", ylabel="Observed $-\\log_{10} P$")
+    ax.legend(loc="upper left")

@@ -1,0 +1,170 @@
+"""The steps behind the notebooks on variance decomposition."""
+
+import anndata
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from analysis.noise import Decomposition, decompose, deconvolve, held_out_p_values
+from analysis.noise.scaling import efficiency
+from analysis.replication import Study, step
+
+ROLES = {"umi": "umi_spike_ins", "reads": "read_spike_ins"}
+INPUT_RANGES = (0, 3, 30, 300, np.inf)
+#: The first four smFISH genes are the paper's lowly expressed ones.
+LOW_GENES = 4
+
+
+def conditions(study: Study, kind: str) -> list[str]:
+    """The conditions of the tier's data set of that kind; none if it has no such data."""
+    name = study.role(ROLES[kind])
+    return sorted(set(study.load(name).obs["condition"])) if name else []
+
+
+def _cells(study: Study, role: str, condition: str, passing: str = "kept") -> AnnData:
+    adata = study.load(study.role(role))
+    return adata[(adata.obs["condition"] == condition) & adata.obs.get(passing, True)].copy()
+
+
+@step
+def decomposition(study: Study, kind: str, condition: str, procedure: str = "published") -> Decomposition:
+    """Decompose the cells of one condition that pass the paper's filter."""
+    return decompose(_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure)
+
+
+@step
+def held_out(study: Study, kind: str, condition: str) -> pd.Series:
+    """P-values for biological variance of spike-ins that the fit did not see."""
+    return held_out_p_values(_cells(study, ROLES[kind], condition), kind=kind).dropna()
+
+
+def spike_variance_ratios(result: Decomposition) -> pd.Series:
+    """Median observed over predicted variance of the detected spike-ins, by range of input molecules."""
+    spikes = result.spikes.query("mean > 0")
+    ranges = pd.cut(spikes["molecules"], INPUT_RANGES, labels=["<3", "3 to 30", "30 to 300", ">300"])
+    return (spikes["variance"] / spikes["expected_variance"]).groupby(ranges, observed=True).median()
+
+
+@step
+def quintile_shares(study: Study) -> pd.DataFrame:
+    """Mean biological share (%) in the ``low`` and ``high`` fifths by expression, a row per condition.
+
+    ``true_low`` and ``true_high`` are the planted shares of the same genes, or NaN on real data.
+    """
+    rows = {}
+    for condition in conditions(study, "umi"):
+        genes = decomposition(study, "umi", condition).genes.query("status == 'ok'")
+        fifth = pd.qcut(genes["molecules"].rank(method="first"), 5, labels=False)
+        true = _true_share(_cells(study, ROLES["umi"], condition), condition).reindex(genes.index)
+        rows[condition] = {
+            prefix + name: 100 * share[fifth == which].mean()
+            for prefix, share in (("", genes["biological_fraction"]), ("true_", true))
+            for name, which in (("low", 0), ("high", 4))
+        }
+    return pd.DataFrame(rows).T
+
+
+def _true_share(adata: AnnData, condition: str) -> pd.Series:
+    """The biological share of variance that a simulated study plants, under binomial capture."""
+    if "true_cv" not in adata.var:
+        return pd.Series(dtype=float)
+    relative = adata.obs["true_capture"] / adata.obs["true_eta"]
+    square = np.mean(relative**2)
+    molecules = adata.var[f"true_molecules_{condition}"]
+    technical = (np.mean(relative / adata.obs["true_eta"]) - square) / molecules + relative.var()
+    biological = square * adata.var["true_cv"] ** 2
+    return biological / (biological + technical)
+
+
+@step
+def batch_effects(study: Study) -> dict[str, pd.DataFrame]:
+    """The kept cells by their spike-ins, ``before`` and ``after`` division by each group's E[η].
+
+    Each table has the cell's labels and slope ``eta``, two principal components of its log counts, and the
+    ``cluster`` into which Ward's method puts it when asked for two.
+    """
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    adata = study.load(study.role(ROLES["umi"]))
+    spikes = adata[adata.obs["kept"], adata.var["molecules"].notna()]
+    counts = spikes.to_df().to_numpy(float)
+    cells = spikes.obs[["condition", "batch"]].astype(str)
+    cells["eta"] = efficiency(counts, spikes.var["molecules"].to_numpy())
+    group_eta = cells.groupby(["condition", "batch"])["eta"].transform("mean").to_numpy()
+    tables = {}
+    # Back on the scale of counts, so that the 1 added before the logarithm weighs the same in both.
+    for name, values in (("before", counts), ("after", counts * (group_eta.mean() / group_eta)[:, None])):
+        logs = np.log1p(values)
+        u, s, _ = np.linalg.svd(logs - logs.mean(axis=0), full_matrices=False)
+        cluster = fcluster(ward(logs), 2, "maxclust")
+        tables[name] = cells.assign(pc1=u[:, 0] * s[0], pc2=u[:, 1] * s[1], cluster=cluster)
+    return tables
+
+
+def cluster_agreement(cells: pd.DataFrame, label: str) -> float:
+    """Share of cells on which two clusters and a two-valued label agree, under the better pairing."""
+    same = np.mean((cells["cluster"] == 1) == (cells[label] == cells[label].iloc[0]))
+    return float(max(same, 1 - same))
+
+
+@step
+def biological_cvs(study: Study, condition: str) -> dict[str, pd.DataFrame]:
+    """Biological CVs in the cells of Figure 2, genes x methods.
+
+    Returns
+    -------
+    ``cv`` and ``sd`` for the smFISH genes, and ``all`` for every gene. Model III needs the tier's
+    pool-and-split controls. ``area_corrected`` holds the smFISH CVs after correction for cell area.
+    """
+    cells = _cells(study, ROLES["umi"], condition, "validation")
+    is_spike = cells.var["molecules"].notna()
+    extra = cells.obsm["validation"]
+    others = cells[:, is_spike | ~cells.var_names.isin(extra.columns)]
+    adata = anndata.concat([AnnData(extra), others], axis="var", join="outer")
+    adata.obs = cells.obs
+
+    ours = decompose(
+        adata, kind="umi", procedure="published", bootstrap=1000 if not study.smoke else 100
+    ).genes
+    methods = {"Model II": deconvolve(adata)}
+    if study.role("pool_and_split"):
+        methods["Model III"] = deconvolve(adata, controls=_cells(study, "pool_and_split", condition))
+    methods["Decomposition"] = ours
+    cv, sd = (
+        pd.DataFrame({method: table[column] for method, table in methods.items()})
+        for column in ("biological_cv", "biological_cv_sd")
+    )
+    fish = study.load(study.role("smfish")).query("condition == @condition")
+    by_gene = fish.groupby("gene", observed=True)[["molecules", "area_corrected"]]
+    fish_cv = (by_gene.std() / by_gene.mean()).reindex(extra.columns)
+    chosen = pd.concat([ours["total_cv"].rename("Total"), cv], axis=1).loc[extra.columns]
+    return {
+        "cv": chosen.assign(smFISH=fish_cv["molecules"]),
+        "sd": sd.loc[extra.columns],
+        "area_corrected": fish_cv[["area_corrected"]],
+        "all": cv,
+    }
+
+
+def smfish_error(cv: pd.DataFrame, smfish: pd.Series) -> pd.Series:
+    """Each method's median absolute relative difference from the smFISH CV."""
+    return (cv.drop(columns="smFISH").div(smfish, axis=0) - 1).abs().median()
+
+
+def low_gene_z_scores(found: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Figure 2b: each method's distance from smFISH in its own standard deviations, for the low genes."""
+    cv, sd = found["cv"].head(LOW_GENES), found["sd"].head(LOW_GENES)
+    return cv[sd.columns].sub(cv["smFISH"], axis=0).abs() / sd
+
+
+def nearer_p_values(z: pd.DataFrame) -> pd.Series:
+    """One-sided paired t-tests that the decomposition's z-scores are below those of each other method."""
+    from scipy.stats import ttest_rel
+
+    pairs = z.dropna()
+    return pd.Series(
+        {
+            method: ttest_rel(pairs["Decomposition"], pairs[method], alternative="less").pvalue
+            for method in z.columns.drop("Decomposition")
+        }
+    )
