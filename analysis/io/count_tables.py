@@ -15,7 +15,7 @@ from analysis.io import names
 from analysis.io.containers import BLOCK, CONTAINERS, open_container
 from analysis.io.counts import oriented
 from analysis.io.files import PathLike, extension, reading
-from analysis.io.tables import Layout, fields, find_layout, is_number, lines, numbers, split
+from analysis.io.tables import TOTALS, Layout, fields, find_layout, is_number, lines, numbers, split
 from analysis.io.values import check_counts
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _ANNOTATIONS = frozenset(map(names.plain, (*names.ID_COLUMNS, *names.SYMBOL_COLU
 _SUMMARY_ROWS = (
     *("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique"),  # htseq-count
     *("n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"),  # STAR
-    *("total", "totals", "sum", "grand total"),
+    *TOTALS,
 )
 
 
@@ -135,6 +135,14 @@ def _columns(header: list[str], sample: list[list[str]]) -> tuple[int, list[int]
     return key, columns
 
 
+def _may_be_thousands(values: np.ndarray) -> bool:
+    """Whether every value with a point reads as well with the point marking thousands, as in 1.200."""
+    if values.max() >= 1000:
+        return False
+    pointed = values[values != np.rint(values)]
+    return len(pointed) > 0 and pointed.min() >= 1 and np.array_equal(pointed, pointed.round(3))
+
+
 def _parse(
     block: list[tuple[int, str]], layout: Layout, key: int, columns: list[int]
 ) -> tuple[list[str], np.ndarray]:
@@ -152,7 +160,7 @@ def _parse(
             pass  # another notation, or a fault that the slower route will name
         else:
             heads = [split(line.split(delimiter, 1)[0], separator) for line in text]
-            thousands = separator == ";" and (values != np.rint(values)).any()
+            thousands = _may_be_thousands(values)
             if np.isfinite(values).all() and not thousands and all(head[0] for head in heads):
                 return [head[0] for head in heads], values
     rows = [(number, row) for number, line in block if (row := fields(number, line, layout)) != layout.header]

@@ -27,7 +27,7 @@ def read_gene_list(path: PathLike) -> list[str]:
 
 
 def attach_features(alleles: AnnData, path: PathLike) -> None:
-    """Write each SNP's ``gene`` and effective ``length`` into ``alleles.var``, from a table with ids first."""
+    """Write each SNP's ``gene`` and effective ``length`` from a table into ``alleles.var``."""
     with reading(path) as file:
         table = read_table(file)
         table = table.drop_duplicates()

@@ -30,7 +30,8 @@ def read_labels(path: PathLike) -> pd.DataFrame:
     with reading(path) as file:
         table = read_table(file)
         header = table.columns.astype(str)
-        if names.are_barcodes(header[:1]):  # all text, so the first row was taken for a header
+        recurs = all(name in set(table[name]) for name in table.columns[1:])
+        if names.are_barcodes(header[:1]) or recurs:  # all text, so the first row was taken for a header
             table = pd.concat([pd.DataFrame([header], columns=table.columns, index=[0]), table])
             table.columns = pd.RangeIndex(len(header))
         with_barcodes = [name for name in table if names.are_barcodes(pd.Index(table[name]))]
@@ -47,11 +48,12 @@ def read_labels(path: PathLike) -> pd.DataFrame:
 
 def _tidy(column: pd.Series) -> pd.Series:
     """Labels that differ only in case or spacing take their commonest spelling."""
+    column = column.str.split().str.join(" ")
     spellings = column.value_counts().index
-    usual = {" ".join(label.split()).casefold(): label for label in spellings[::-1]}
-    tidy = {label: usual[" ".join(label.split()).casefold()] for label in spellings}
+    usual = {label.casefold(): label for label in spellings[::-1]}
+    tidy = {label: usual[label.casefold()] for label in spellings}
     if merged := [label for label in spellings if tidy[label] != label]:
-        log.info("Merged with labels that differ only in case or spacing: %s.", names.listed(merged))
+        log.info("Merged with labels that differ only in case: %s.", names.listed(merged))
     return column.map(tidy).mask(column.str.lower().isin(MISSING - {"-"}))
 
 

@@ -69,7 +69,9 @@ def read_spikes(
         spikes = pd.DataFrame({"spike": table[key].map(names.spike_id), "molecules": molecules})
         if length := names.find_name(table, ["length", "length_nt", "length_bp"]):
             spikes["length"] = numbers(table[length], "length", whole=True)
-        spikes = spikes[~spikes["spike"].str.lower().isin(["total", "sum", ""])].drop_duplicates()
+        spikes = spikes.drop_duplicates()
+        if (unnamed := spikes["spike"] == "").any():
+            raise InputError(f"line {unnamed.idxmax()} has an amount but no id")
         if (repeated := spikes["spike"].duplicated()).any():
             line = repeated.idxmax()
             raise InputError(f"line {line}: {spikes['spike'][line]!r} is listed again with another amount")

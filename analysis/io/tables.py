@@ -14,10 +14,12 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.io.files import extension, open_text
+from analysis.io.names import ID_COLUMNS, SYMBOL_COLUMNS, find_name
 
 log = logging.getLogger(__name__)
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "-"})
+TOTALS = ("total", "totals", "sum", "grand total")
 MAX_ROWS = 10_000_000
 _SEPARATORS = "\t;,| "  # by precedence: a comma beside semicolons is a decimal mark
 _SAMPLE_LINES = 60
@@ -56,21 +58,22 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def lines(path: Path, start: int = 1) -> Iterator[tuple[int, str]]:
-    """The numbered records that hold anything. A quoted field may run over a few lines."""
+    """The numbered records that hold anything. A line break within a quoted field becomes a space."""
     if extension(path) in (".xlsx", ".xls", ".ods", ".rds", ".rda", ".rdata"):
         raise InputError(f"{extension(path)} files are not read; save the table as CSV")
     with open_text(path) as stream:
         numbered = enumerate(stream, 1)
         for number, line in numbered:
-            while line.count('"') % 2 and re.search(r'(^|[\t;,|])"[^"]*$', line):
-                _, rest = next(numbered, (0, ""))
-                if not rest:
+            if line.count('"') % 2 and re.search(r'(^|[\t;,|])"([^"]|"")*$', line):
+                parts = [line]
+                for _, rest in numbered:
+                    parts.append(rest)
+                    if rest.count('"') % 2:
+                        break
+                else:
                     raise InputError(f"line {number} opens a quotation mark that is never closed")
-                line += rest
-                while '"' not in rest and rest:
-                    _, rest = next(numbered, (0, ""))
-                    line += rest
-            if number >= start and line.strip('\t;,| "\n\x1a\xa0'):
+                line = "".join(parts).rstrip("\n").replace("\n", " ")
+            if number >= start and line.strip('\t;,| "\n\x1a\xa0') and not line.startswith("```"):
                 yield number, line.rstrip("\n")
 
 
@@ -80,7 +83,7 @@ def is_number(field: str) -> bool:
 
 
 def _separator(sample: list[str]) -> str:
-    """The separator that gives most lines the same number of fields."""
+    """The separator that gives most lines the same number of fields and, in a tie, the most numbers."""
 
     def agreement(separator: str) -> float:
         widths = [len(split(line, separator)) for line in sample]
@@ -90,7 +93,11 @@ def _separator(sample: list[str]) -> str:
     scores = {separator: agreement(separator) for separator in _SEPARATORS}
     if not any(scores.values()):
         raise InputError("expected two or more columns, separated by tabs, commas, semicolons or spaces")
-    return next(separator for separator, score in scores.items() if score >= 0.7 * max(scores.values()))
+    fitting = [separator for separator, score in scores.items() if score >= 0.7 * max(scores.values())]
+    if fitting[0] in "\t ":
+        return fitting[0]
+    marks = [separator for separator in fitting if separator != " "]
+    return max(marks, key=lambda mark: sum(map(is_number, split(sample[-1], mark)[:50])))
 
 
 def _extent(row: list[str]) -> int:
@@ -117,7 +124,7 @@ def find_layout(path: Path) -> Layout:
     def holds_numbers(row: list[str]) -> bool:
         fields = [row[i] for i in numeric if i < len(row)]
         values = sum(is_number(field) or field.lower() in MISSING for field in fields)
-        return bool(row[0]) and 2 * values > len(numeric) and any(row[1:])
+        return bool(row[0]) and 2 * values > len(numeric)
 
     def is_title(i: int) -> bool:
         row, below = rows[i], rows[i + 1]
@@ -128,7 +135,11 @@ def find_layout(path: Path) -> Layout:
             return True
         if filled == 1 and row[0]:  # a title, or R's header for one named column
             return not (len(row) == 1 and numeric and holds_numbers(below) and " " not in row[0])
-        return bool(numeric) and filled <= 2 and not holds_numbers(row) and not holds_numbers(below)
+        names_below = (
+            all(below[1:width]) and not re.search(r"[\d#]", "".join(below)) and not holds_numbers(below)
+        )
+        known = find_name(row, (*ID_COLUMNS, *SYMBOL_COLUMNS)) or not row[0]
+        return bool(numeric) and filled <= 2 and names_below and not known and not holds_numbers(row)
 
     first = next((i for i in range(len(rows) - 1) if not is_title(i)), len(rows) - 1)
     if first:
@@ -141,7 +152,10 @@ def find_layout(path: Path) -> Layout:
     if len(top) == width - 1 and all(top):  # R leaves out the name of the first column
         top = ["", *top]
     width = max(width, _extent(top))
-    return Layout(separator, (top + [""] * width)[:width], width, sample[first][0] + 1)
+    last = first
+    if numeric and rows[first + 1 :] and not rows[first + 1][0] and not any(map(is_number, rows[first + 1])):
+        last += 1  # a row of units
+    return Layout(separator, (top + [""] * width)[:width], width, sample[last][0] + 1)
 
 
 def fields(number: int, line: str, layout: Layout) -> list[str]:
@@ -167,7 +181,8 @@ def read_table(path: Path) -> pd.DataFrame:
         if number > MAX_ROWS:
             raise InputError(f"has more than {MAX_ROWS:,} lines, which is the limit for a table")
         row = fields(number, line, layout)
-        if row != layout.header and not (line.startswith("#") and not any(row[1:])):
+        comment = line.startswith("#") and not any(row[1:])
+        if row != layout.header and not comment and row[0].lower() not in TOTALS:
             rows[number] = row
     if not rows:
         raise InputError("the table has a header but no rows")
@@ -185,7 +200,7 @@ def numbers(text: pd.Series, what: str, *, whole: bool = False) -> pd.Series:
     Decimal commas and grouped thousands are read where the column shows which is meant. Values such as
     ``1,234`` count as thousands if the quantity is `whole`, and are otherwise refused.
     """
-    value = text.str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
+    value = text.str.normalize("NFKC").str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
     value = value.mask(value.str.lower().isin(MISSING), "nan")
 
     def grouped(mark: str, decimal: str) -> pd.Series:
