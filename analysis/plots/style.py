@@ -11,6 +11,7 @@ WIDTH = 7.2  # inches, of a full-width figure
 
 ORANGE = "#d46b4b"  # optima, selected genes, identity lines
 GOLD = "#cbc595"  # intervals
+DARK_GOLD = "#8f8640"  # the estimates within them
 TEAL = "#3b8382"  # fitted curves
 LIGHT_TEAL = "#add6c8"
 YELLOW = "#ebe48f"  # the best part of a landscape
