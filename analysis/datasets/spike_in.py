@@ -36,13 +36,13 @@ def grun_geo(*, table: Path, ercc: Path, microlitres: float, controls: bool = Fa
     Returns
     -------
     Every sample, with ``condition``, ``batch``, ``kept`` (the paper's filter) and ``validation`` (its further
-    Pou5f1 filter for Figure 2) in ``obs``, and the counts of the smFISH genes in ``obsm["validation"]``.
+    Pou5f1 filter for Figure 2) in ``obs``.
     """
     counts = pd.read_csv(table, sep="\t", index_col=0, keep_default_na=False).T
     counts = counts[counts.index.str.startswith("RNA_" if controls else "SC_")]
-    if counts.empty or not counts.columns.isin(SMFISH_GENES).any():
-        raise InputError(f"{table} is not GSE54695: it lacks the SC_ and RNA_ samples or the smFISH genes")
-    return _grun(counts, counts.reindex(columns=SMFISH_GENES, fill_value=0.0), ercc, microlitres, 1.0)
+    if counts.empty or "Pou5f1" not in counts:
+        raise InputError(f"{table} is not GSE54695: it lacks the SC_ and RNA_ samples or Pou5f1")
+    return _grun(counts, counts["Pou5f1"], ercc, microlitres, 1.0)
 
 
 def grun_subset(
@@ -50,15 +50,21 @@ def grun_subset(
 ) -> AnnData:
     """As `grun_geo`, from a subset of genes that holds `share_of_total` of each cell's transcripts.
 
-    The smFISH genes come from two further tables of UMI counts, which cover the cells of Figure 2.
+    ``obsm["more_genes"]`` holds the transcripts of some 9,400 genes, named in ``uns``, with the smFISH ones
+    among them. They come from a table of UMIs for each condition that covers the cells of Figure 2, and are
+    NaN elsewhere.
     """
-    wide = pd.concat(_frame(_only(path)).T[list(SMFISH_GENES)] for path in (umis_2i, umis_serum))
-    transcripts = -DISTINCT_UMIS * np.log1p(-wide.clip(upper=DISTINCT_UMIS - 0.5) / DISTINCT_UMIS)
-    return _grun(_frame(_only(table)).T, transcripts, ercc, microlitres, share_of_total)
+    umis = pd.concat(_frame(_only(path)).T for path in (umis_2i, umis_serum))
+    umis = umis.loc[:, ~umis.columns.str.startswith("ERCC-")].clip(upper=DISTINCT_UMIS - 0.5)
+    transcripts = -DISTINCT_UMIS * np.log1p(-umis / DISTINCT_UMIS)
+    adata = _grun(_frame(_only(table)).T, transcripts["Pou5f1"], ercc, microlitres, share_of_total)
+    adata.obsm["more_genes"] = transcripts.reindex(adata.obs_names).to_numpy()
+    adata.uns["more_genes"] = transcripts.columns.to_numpy()
+    return adata
 
 
 def _grun(
-    counts: pd.DataFrame, validation: pd.DataFrame, ercc: Path, microlitres: float, share_of_total: float
+    counts: pd.DataFrame, pou5f1: pd.Series, ercc: Path, microlitres: float, share_of_total: float
 ) -> AnnData:
     mix = pd.read_csv(ercc, sep="\t", index_col="ERCC ID")["concentration in Mix 1 (attomoles/ul)"]
     molecules = pd.Series(ercc_molecules(mix, volume=microlitres, dilution=1), mix.index)
@@ -69,11 +75,9 @@ def _grun(
     adata.obs["condition"] = name[1]
     adata.obs["batch"] = np.where(name[2].astype(int) <= CELLS_PER_BATCH, "1", "2")
     adata.obs["kept"] = umi_cell_filter(spikes.sum(axis=1), genes.sum(axis=1) / share_of_total)
-    validation = validation.reindex(adata.obs_names).rename_axis(columns=None)
     # The paper's 44 serum cells follow from a threshold on UMIs; on corrected transcripts it would keep 45.
-    umis = np.rint(-DISTINCT_UMIS * np.expm1(-validation["Pou5f1"] / DISTINCT_UMIS))
+    umis = np.rint(-DISTINCT_UMIS * np.expm1(-pou5f1.reindex(adata.obs_names) / DISTINCT_UMIS))
     adata.obs["validation"] = adata.obs["kept"] & (umis >= name[1].map(MIN_POU5F1))
-    adata.obsm["validation"] = validation
     return adata
 
 

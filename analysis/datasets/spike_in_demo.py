@@ -93,7 +93,6 @@ def umi_study(*, n_genes: int = 4000, controls: bool = False, rng: int = 0) -> A
     adata = AnnData(counts, obs=obs, var=pd.concat([genes, spikes.to_frame("molecules")]))
     totals = counts[:, n_genes:].sum(axis=1), counts[:, :n_genes].sum(axis=1)
     adata.obs["kept"] = adata.obs["validation"] = umi_cell_filter(*totals, genes_above=n_genes)
-    adata.obsm["validation"] = adata[:, : len(VALIDATION_CV)].to_df().astype(float)
     return adata
 
 

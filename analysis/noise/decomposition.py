@@ -133,7 +133,7 @@ def _intervals(
     cv = np.sqrt(np.maximum(ratio - 1, 0) * unit)[1:]
     cv_mean, cv_sd = _mean_and_sd(cv, cv > 0 if published else np.isfinite(cv))
     log_ratio = np.log(ratio[1:])
-    _, spread = _mean_and_sd(log_ratio, np.isfinite(log_ratio))
+    spread = np.nan_to_num(_mean_and_sd(log_ratio, np.isfinite(log_ratio))[1])  # 0 if counts never vary
     columns = {"biological_cv_mean": cv_mean, "biological_cv_sd": cv_sd}
     for end, z in (("low", special.ndtri(0.025)), ("high", special.ndtri(0.975))):
         bound = np.maximum(ratio[0] * np.exp(z * spread), 1)

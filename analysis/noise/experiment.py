@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 #: A cell without counts has failed, rather than been unlucky, when the median cell has this many.
 FAILED_CELL_MEDIAN = 20
-#: Fewer detected genes than this cannot tell a cell's depth apart from their own variation.
+#: Fewer detected genes than this cannot tell a cell's depth or failure apart from their own variation.
 MIN_GENES_FOR_SIZE_FACTORS = 50
 
 
@@ -72,7 +72,13 @@ def prepare(adata: AnnData, *, kind: str, batch: str | None, procedure: str) -> 
     molecules = adata.var["molecules"].to_numpy(float)[is_spike]
     spikes = counts[:, is_spike]
     genes = counts[:, ~is_spike]
-    cells = _cell_table(adata.obs_names, spikes, genes, needs_depth=kind == "reads")
+    many_genes = np.count_nonzero(genes.sum(axis=0)) >= MIN_GENES_FOR_SIZE_FACTORS
+    own_depth = kind == "reads" and (many_genes or is_published(procedure))
+    totals = {"spike_counts": spikes.sum(axis=1), "gene_counts": genes.sum(axis=1)}
+    cells = pd.DataFrame(totals, index=adata.obs_names.rename("cell")).assign(status="ok")
+    if many_genes or own_depth:
+        cells.loc[_failed(cells["gene_counts"], needs_depth=own_depth), "status"] = "no gene counts"
+    cells.loc[_failed(cells["spike_counts"], needs_depth=kind == "reads"), "status"] = "no spike-in counts"
     kept = (cells["status"] == "ok").to_numpy()
     notes = [f"{n} cells left out: {why}." for why, n in cells["status"][~kept].value_counts().items()]
     if not kept.all():
@@ -83,7 +89,7 @@ def prepare(adata: AnnData, *, kind: str, batch: str | None, procedure: str) -> 
     length = np.ones(adata.n_vars)
     if kind == "reads":
         spike_depth = size_factors(spikes, procedure=procedure)
-        if is_published(procedure) or np.count_nonzero(genes.sum(axis=0)) >= MIN_GENES_FOR_SIZE_FACTORS:
+        if own_depth:
             gene_depth = size_factors(genes, procedure=procedure)
         else:
             gene_depth = spike_depth
@@ -134,19 +140,10 @@ def _checked_counts(adata: AnnData) -> tuple[sparse.csr_array, np.ndarray]:
     return counts, is_spike
 
 
-def _cell_table(
-    names: pd.Index, spikes: sparse.csr_array, genes: sparse.csr_array, *, needs_depth: bool
-) -> pd.DataFrame:
-    """Totals and status of every cell."""
-    cells = pd.DataFrame(
-        {"spike_counts": spikes.sum(axis=1), "gene_counts": genes.sum(axis=1), "status": "ok"},
-        index=names.rename("cell"),
-    )
-    for column, why in (("gene_counts", "no gene counts"), ("spike_counts", "no spike-in counts")):
-        empty = cells[column] == 0
-        if not empty.all() and (needs_depth or cells[column][~empty].median() >= FAILED_CELL_MEDIAN):
-            cells.loc[empty, "status"] = why
-    return cells
+def _failed(totals: pd.Series, *, needs_depth: bool) -> np.ndarray:
+    """Which cells have no counts and cannot be used for that reason."""
+    empty = (totals == 0).to_numpy()
+    return empty & (not empty.all() and (needs_depth or totals[~empty].median() >= FAILED_CELL_MEDIAN))
 
 
 def _kilobases(var: pd.DataFrame, is_spike: np.ndarray, notes: list[str]) -> np.ndarray:

@@ -47,7 +47,7 @@ def size_factors(
             "the default procedure handles sparse data"
         )
     elif filled.any():
-        totals = (matrix @ (1 / (matrix.mean(axis=0) + SATURATING_MEAN)))[filled]
+        totals = (matrix @ (1 / (matrix.sum(axis=0) / filled.sum() + SATURATING_MEAN)))[filled]
         factors[filled] = totals / np.exp(np.log(totals).mean())
     return factors
 

@@ -26,7 +26,7 @@ def spike_response(ax: Axes, result: Decomposition) -> None:
     eta = result.noise.eta
     ax.plot(spikes["molecules"], eta * spikes["molecules"], color=style.TEAL, label=f"E[η] = {eta:.3g}")
     ax.set(xscale="log", yscale="log", xlabel="Input molecules", ylabel="Mean normalised count")
-    ax.legend(loc="upper left")
+    ax.legend(loc="upper left", handlelength=1, borderaxespad=0.1)
 
 
 def detection(ax: Axes, result: Decomposition) -> None:
@@ -36,7 +36,8 @@ def detection(ax: Axes, result: Decomposition) -> None:
     label = f"E[θ] = {result.noise.theta_mean:.3g}"
     ax.plot(spikes["molecules"], spikes["expected_detected"], color=style.TEAL, label=label)
     ax.set(xscale="log", xlabel="Input molecules", ylabel="Share of cells with a count")
-    ax.legend(loc="upper left")
+    ax.set(ylim=(-0.04, 1.22), yticks=np.linspace(0, 1, 6))
+    ax.legend(loc="upper left", handlelength=1, borderaxespad=0.1)
 
 
 def technical_fit(ax: Axes, result: Decomposition, *, published: Decomposition | None = None) -> None:
@@ -47,13 +48,14 @@ def technical_fit(ax: Axes, result: Decomposition, *, published: Decomposition |
     )
     dots(ax, genes["mean"], genes["total_cv"] ** 2, style.LIGHT_GREY, label="Genes")
     dots(ax, spikes["mean"], spikes["variance"] / spikes["mean"] ** 2, style.ORANGE, label="Spike-ins")
-    for fit, line, label in ((result, "-", "Technical"), (published, "--", "Published fit")):
+    for fit, line, label in ((result, "-", "Technical"), (published, "--", "Published")):
         if fit is not None:
             curve = fit.spikes.query("mean > 0").sort_values("mean")
             cv2 = curve["expected_variance"] / curve["mean"] ** 2
             ax.plot(curve["mean"], cv2, line, color=style.TEAL if line == "-" else style.BLACK, label=label)
     ax.set(xscale="log", yscale="log", xlabel="Mean normalised count", ylabel="CV²")
-    for handle in ax.legend(loc="lower left").legend_handles:
+    legend = ax.legend(loc="upper right", fontsize=6, handlelength=1.6, labelspacing=0.25, borderaxespad=0)
+    for handle in legend.legend_handles:
         if handle is not None:
             handle.set_alpha(1)
 
@@ -79,10 +81,9 @@ def fraction_by_expression(ax: Axes, result: Decomposition) -> None:
 def variance_terms(ax: Axes, result: Decomposition) -> None:
     """Mean share of each of the five terms against expression."""
     genes = result.genes.query("status == 'ok'")
-    if genes.empty:
-        return no_data(ax, "No gene is detected.")
     terms = genes[list(TERM_COLOURS)]
-    shares = _binned(genes, terms.div(terms.sum(axis=1), axis=0))
+    if genes.empty or len(shares := _binned(genes, terms.div(terms.sum(axis=1), axis=0))) < 2:
+        return no_data(ax, "Too few genes are detected.")
     labels = [term.replace("_", " ").capitalize() for term in TERM_COLOURS]
     ax.stackplot(shares.index, shares.to_numpy().T, colors=list(TERM_COLOURS.values()), labels=labels)
     ax.set(xscale="log", ylim=(0, 1), xlabel=MOLECULES, ylabel="Share of variance")

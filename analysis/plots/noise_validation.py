@@ -85,7 +85,7 @@ def batch_slopes(ax: Axes, cells: pd.DataFrame) -> None:
     ax.set_xticks(
         range(groups.ngroups), [plain(f"{condition}\n{batch}") for condition, batch in groups.groups]
     )
-    ax.set(xlabel="Condition and batch", ylabel="Transcripts per input molecule", ylim=(0, None))
+    ax.set(xlabel="Condition and batch", ylabel="Transcripts per molecule", ylim=(0, None))
 
 
 def cv_bars(ax: Axes, cv: pd.DataFrame, sd: pd.DataFrame) -> None:

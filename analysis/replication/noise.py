@@ -1,6 +1,5 @@
 """The steps behind the notebooks on variance decomposition."""
 
-import anndata
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -26,10 +25,26 @@ def _cells(study: Study, role: str, condition: str, passing: str = "kept") -> An
     return adata[(adata.obs["condition"] == condition) & adata.obs.get(passing, True)].copy()
 
 
+def _validation_cells(study: Study, condition: str) -> AnnData:
+    """The cells of Figure 2, with the longest list of genes that the data set has for them."""
+    cells = _cells(study, ROLES["umi"], condition, "validation")
+    if "more_genes" not in cells.obsm:
+        return cells
+    genes = pd.DataFrame(cells.obsm["more_genes"], cells.obs_names, cells.uns["more_genes"]).dropna(axis=1)
+    counts = genes.join(cells[:, cells.var["molecules"].notna()].to_df())
+    return AnnData(counts.to_numpy(), obs=cells.obs, var=cells.var.reindex(counts.columns))
+
+
+@step
+def validation(study: Study, condition: str) -> Decomposition:
+    """Decompose the cells of Figure 2 by the published procedure, without intervals."""
+    return decompose(_validation_cells(study, condition), kind="umi", procedure="published", bootstrap=0)
+
+
 @step
 def decomposition(study: Study, kind: str, condition: str, procedure: str = "published") -> Decomposition:
-    """Decompose the cells of one condition that pass the paper's filter."""
-    return decompose(_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure)
+    """Decompose the cells of one condition that pass the paper's filter, without intervals."""
+    return decompose(_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure, bootstrap=0)
 
 
 @step
@@ -53,9 +68,9 @@ def quintile_shares(study: Study) -> pd.DataFrame:
     """
     rows = {}
     for condition in conditions(study, "umi"):
-        genes = decomposition(study, "umi", condition).genes.query("status == 'ok'")
+        genes = validation(study, condition).genes.query("status == 'ok'")
         fifth = pd.qcut(genes["molecules"].rank(method="first"), 5, labels=False)
-        true = _true_share(_cells(study, ROLES["umi"], condition), condition).reindex(genes.index)
+        true = _true_share(_validation_cells(study, condition), condition).reindex(genes.index)
         rows[condition] = {
             prefix + name: 100 * share[fifth == which].mean()
             for prefix, share in (("", genes["biological_fraction"]), ("true_", true))
@@ -116,33 +131,27 @@ def biological_cvs(study: Study, condition: str) -> dict[str, pd.DataFrame]:
     ``cv`` and ``sd`` for the smFISH genes, and ``all`` for every gene. Model III needs the tier's
     pool-and-split controls. ``area_corrected`` holds the smFISH CVs after correction for cell area.
     """
-    cells = _cells(study, ROLES["umi"], condition, "validation")
-    is_spike = cells.var["molecules"].notna()
-    extra = cells.obsm["validation"]
-    others = cells[:, is_spike | ~cells.var_names.isin(extra.columns)]
-    adata = anndata.concat([AnnData(extra), others], axis="var", join="outer")
-    adata.obs = cells.obs
-
-    ours = decompose(
-        adata, kind="umi", procedure="published", bootstrap=1000 if not study.smoke else 100
-    ).genes
-    methods = {"Model II": deconvolve(adata)}
-    if study.role("pool_and_split"):
-        methods["Model III"] = deconvolve(adata, controls=_cells(study, "pool_and_split", condition))
-    methods["Decomposition"] = ours
-    cv, sd = (
-        pd.DataFrame({method: table[column] for method, table in methods.items()})
-        for column in ("biological_cv", "biological_cv_sd")
-    )
+    cells = _validation_cells(study, condition)
     fish = study.load(study.role("smfish")).query("condition == @condition")
-    by_gene = fish.groupby("gene", observed=True)[["molecules", "area_corrected"]]
-    fish_cv = (by_gene.std() / by_gene.mean()).reindex(extra.columns)
-    chosen = pd.concat([ours["total_cv"].rename("Total"), cv], axis=1).loc[extra.columns]
+    by_gene = fish.groupby("gene", observed=True, sort=False)[["molecules", "area_corrected"]]
+    fish_cv = by_gene.std() / by_gene.mean()
+    chosen = cells[:, cells.var["molecules"].notna() | cells.var_names.isin(fish_cv.index)]
+    ours = decompose(chosen, kind="umi", procedure="published", bootstrap=1000).genes
+
+    models = {"Model II": deconvolve(cells)}
+    if study.role("pool_and_split"):
+        models["Model III"] = deconvolve(cells, controls=_cells(study, "pool_and_split", condition))
+
+    def by_method(column: str, decomposed: pd.DataFrame) -> pd.DataFrame:
+        tables = models | {"Decomposition": decomposed}
+        return pd.DataFrame({method: table[column] for method, table in tables.items()})
+
+    cv = pd.concat([ours["total_cv"].rename("Total"), by_method("biological_cv", ours)], axis=1)
     return {
-        "cv": chosen.assign(smFISH=fish_cv["molecules"]),
-        "sd": sd.loc[extra.columns],
+        "cv": cv.reindex(fish_cv.index).assign(smFISH=fish_cv["molecules"]),
+        "sd": by_method("biological_cv_sd", ours).reindex(fish_cv.index),
         "area_corrected": fish_cv[["area_corrected"]],
-        "all": cv,
+        "all": by_method("biological_cv", validation(study, condition).genes),
     }
 
 

@@ -8,8 +8,8 @@
 # **The method.** Every cell receives the same amount of spike-in RNA, so whatever varies in its counts is
 # technical. Four numbers describe that: the mean and variance of capture efficiency θ and of sequencing
 # efficiency γ. They predict four technical terms at any level of expression. What a gene's variance has
-# beyond them is biological. The paper's figure is a diagram; this one adds the terms as fitted to UMI
-# counts.
+# beyond them is biological. The paper's figure is a diagram; this one adds the terms as fitted to the UMI
+# counts of the cells of Figure 2.
 
 # %% tags=["parameters"]
 tier = "demo"
@@ -29,7 +29,7 @@ conditions = noise.conditions(study, "umi")
 
 # %%
 if name:
-    result = noise.decomposition(study, "umi", conditions[0])
+    result = noise.validation(study, conditions[0])
     fig, axes = plt.subplot_mosaic("aaa;bcd", figsize=(style.WIDTH, 4.5), height_ratios=[1, 1.15])
     noise_validation.schematic(axes["a"], result.noise)
     panels.technical_fit(axes["b"], result)
@@ -37,7 +37,7 @@ if name:
     panels.fraction_by_expression(axes["d"], result)
     for label, ax in axes.items():
         letter(ax, label)
-    axes["c"].set_title(plain(f"Cells in {conditions[0]}"))
+    axes["c"].set_title(plain(f"{len(result.cells)} cells in {conditions[0]}, {len(result.genes):,} genes"))
     study.save(fig, "kim_figure_1", data=[name])
 else:
     study.lacks("UMI counts with spike-ins")
@@ -58,7 +58,13 @@ if name:
             f"the table and {row['high']:.1f}% in the highest."
         )
     if study.dataset(name).standing == "subset":
-        study.say("This table lacks the least expressed genes, so both of its fifths lie above the paper's.")
+        shorter = noise.decomposition(study, "umi", conditions[0]).genes
+        top = shorter.nlargest(len(shorter) // 5, "molecules")["biological_fraction"].mean()
+        study.say(
+            "The table lacks the least expressed genes, so its fifths are not quite the paper's. "
+            f"That matters: in a table of {len(shorter):,} well-expressed genes, the highest fifth has "
+            f"{top:.1%} in {conditions[0]}."
+        )
     mean = shares.mean()
     study.say(
         "The paper does not say which condition its figures are for. Ours are the mean over conditions."

@@ -37,7 +37,7 @@ if name:
         ax.set_title(title)
     for ax, label in zip(axes, "abc", strict=True):
         letter(ax, label)
-    fig.legend(*axes[1].get_legend_handles_labels(), loc="outside lower right", ncols=4)
+    fig.legend(*axes[1].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     study.save(fig, "kim_batch_effects", data=[name])
 else:
     study.lacks("UMI counts with spike-ins")

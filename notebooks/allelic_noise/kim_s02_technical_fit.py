@@ -14,6 +14,8 @@ tier = "demo"
 smoke = False
 
 # %%
+import logging
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -25,6 +27,7 @@ from analysis.replication import Notebook, noise
 
 study = Notebook(tier, smoke)
 ratios, held_out = {}, {}
+logging.getLogger("analysis.noise").setLevel("ERROR")  # the misfit that it warns of is the subject here
 
 
 def examine(kind, unit, claim, judged):
@@ -44,6 +47,8 @@ def examine(kind, unit, claim, judged):
             axes[2], default, published=None if default.estimator == "published" else published
         )
         panels.fraction_by_expression(axes[3], default)
+        for ax in axes:
+            ax.minorticks_off()
         axes[0].set_title(plain(label), loc="left", fontweight="bold")
         ratios[label, "published"] = noise.spike_variance_ratios(published)
         ratios[label, "default"] = noise.spike_variance_ratios(default)

@@ -15,7 +15,7 @@ from analysis.plots import noise_validation as panels
 from analysis.replication import Notebook, noise
 
 study = Notebook(tier, smoke)
-available = study.role("umi_spike_ins") and study.role("smfish")
+available = "serum" in noise.conditions(study, "umi") and study.role("smfish")
 data = [name for role in ("umi_spike_ins", "smfish", "pool_and_split") if (name := study.role(role))]
 
 # %%
@@ -26,7 +26,7 @@ if available:
     if "Model III" not in z:
         study.lacks("pool-and-split controls, so model III is left out and panel c shows model II")
 else:
-    study.lacks("UMI counts with smFISH of the same genes")
+    study.lacks("UMI counts of cells in serum with smFISH of the same genes")
 
 # %% [markdown]
 # The panels are those of Figure 2. A biological CV of zero means that the gene varies no more than the
