@@ -1,4 +1,4 @@
-"""What a stored grid scan says without refitting: how stable its optimum is, and where it matches another fit."""
+"""What a stored scan says without refitting: how stable its optimum is, and where it matches another fit."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Tests of one parameter between two groups with replicates. Arrays are genes x replicates, NaN if unusable."""
+"""Tests of one parameter between two groups. Arrays are genes x replicates, NaN where unusable."""
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ def _weighted_fit(arms: list[Arm], between: float) -> tuple[np.ndarray, np.ndarr
 
 
 def _between_replicates(arms: list[Arm]) -> float:
-    """The variance that replicates add to a typical gene's sampling variance (Paule and Mandel's estimate)."""
+    """The variance that replicates add to a typical gene's sampling variance (after Paule and Mandel)."""
 
     def excess(between: float) -> float:
         _, _, squares, df = _weighted_fit(arms, between)

@@ -1,0 +1,77 @@
+# %% [markdown]
+# # Sections S4.5.2 and S7.10.5: the replicate test, and genes modulated at constant mean
+#
+# The paper tests each parameter with Welch's test on four libraries a side. That ignores the pairing, since
+# every library holds both cell types, and four values say little about a variance. scnoise's default takes
+# the difference within each library and borrows variances across genes. Each test uses its own
+# goodness-of-fit rule.
+
+# %% tags=["parameters"]
+tier = "demo"
+smoke = False
+
+# %%
+from IPython.display import display
+
+from analysis.kinetics.comparison import compare
+from analysis.plots import style
+from analysis.plots.common import plain
+from analysis.plots.kinetics import marginal
+from analysis.plots.kinetics_comparison import volcano
+from analysis.plots.kinetics_figures import panels
+from analysis.replication import Notebook
+from analysis.replication import length_bias_cell_types as steps
+
+study = Notebook(tier, smoke)
+role = "replicated_cell_types"
+if design := study.role(role):
+    types = design.types[:2]
+    results = {
+        way: compare(steps.groups(study, role, way), *types, procedure=way)
+        for way in ("published", "default")
+    }
+    figure, axes = panels(6, height=2.2)
+    for row, (way, result) in zip(axes.reshape(2, 3), results.items(), strict=True):
+        for ax, parameter in zip(row, ("b", "beta", "gamma"), strict=True):
+            volcano(ax, result, parameter)
+        row[1].set_title(f"{way} test")
+    study.save(figure, "bias_replicate_tests", data=design.datasets)
+else:
+    study.lacks("replicated cell types")
+
+# %% [markdown]
+# ## With nothing to find
+#
+# One cell type is split at random in each library, and the halves are tested as if they were two types.
+# Every call is then false, so a 5% false discovery rate allows a call in about one split of twenty.
+
+# %%
+if design:
+    null = steps.null_splits(study, 1 if smoke else 5)
+    study.say(f"{(null['tests called'] > 0).sum()} of {len(null)} splits of {types[0]} gave any call.")
+    display(null.round(3))
+
+# %% [markdown]
+# ## Different distributions, like means
+#
+# These are the default test's most significant genes among those whose spliced mean moves less than
+# twofold, in the last library: observed counts, and fitted curves.
+
+# %%
+if design:
+    steady, library = results["default"].changed.query("constant_mean"), design.datasets[-1]
+    fits = [steps.groups(study, role).fits[name][library] for name in types]
+    usable = steady.index.isin(fits[0].retained.index.intersection(fits[1].retained.index))
+    symbols, by_size = steps.cells(study, role).var["symbol"], steady["change"].isin(["size", "both"])
+    for kind, chosen in (("size", by_size), ("frequency", steady["change"] == "frequency")):
+        genes = steady.index[chosen & usable][:6]
+        study.say(f"Genes with a change in burst {kind}{' alone' * (kind == 'frequency')}: {chosen.sum()}.")
+        if len(genes):
+            figure, axes = panels(2 * len(genes), columns=4, height=1.6)
+            for row, gene in zip(axes.reshape(-1, 2), genes, strict=True):
+                for ax, species in zip(row, ("unspliced", "spliced"), strict=True):
+                    for fit, name, color in zip(fits, types, (style.ORANGE, style.TEAL), strict=True):
+                        marginal(ax, fit, gene, species, color, name)
+                    ax.set(title=plain(symbols[gene]), ylim=(0, 1.35 * ax.get_ylim()[1]))
+                    ax.legend(fontsize=6, handlelength=0.8, loc="upper right", borderaxespad=0)
+            study.save(figure, f"bias_constant_mean_{kind}", data=[library])

@@ -1,0 +1,76 @@
+# %% [markdown]
+# # Is capture proportional to length?
+#
+# The paper assumes λ_u = C_u L. Here the exponent in λ_u = C_u L^α is fitted too.
+#
+# The trend of mean count with length cannot tell α, because each gene's own burst size can absorb any
+# trend. What tells it is the shape of the counts: a molecule that is captured twice looks different from
+# two molecules. That is a faint signal, and anything else that changes the shape can mislead it. So
+# simulations come first.
+#
+# ## Simulated studies
+#
+# Each has a true α of 1 or 0.5. In turn, the cells obey the model; true burst size falls as L^−0.4; cell
+# size varies with CV 0.4 and the fit ignores it; it varies and the fit is given the true sizes; or two cell
+# types are pooled whose burst frequencies typically differ twofold. Bars are 95% intervals.
+
+# %% tags=["parameters"]
+tier = "demo"
+smoke = False
+
+# %%
+import pandas as pd
+
+from analysis.plots.kinetics_figures import intervals, panels
+from analysis.replication import Notebook, length_bias
+from analysis.replication import length_bias_extensions as steps
+
+study = Notebook(tier, smoke)
+simulated = steps.simulated_exponents(study)
+figure, axes = panels(2, columns=2, height=2.3)
+for ax, (truth, table) in zip(axes, simulated.groupby("truth"), strict=True):
+    intervals(ax, table["scenario"], table["exponent"], table["se"], reference=truth)
+    ax.set(title=f"simulated with α = {truth:g}", xlabel="fitted α")
+axes[1].set_yticklabels([])
+study.save(figure, "bias_exponent_simulated", data=[])
+means = simulated.pivot_table("exponent", "scenario", "truth", sort=False)
+means.round(2)
+
+# %% [markdown]
+# ## This tier's data
+#
+# Each data set is fitted as the paper would, with all cells as equals, and then in whichever other ways it
+# allows: with size factors (if it is a whole transcriptome), on its commonest cell type alone (with those
+# size factors, if any), and with the count of poly(A) tracts in place of length. `gain` is the rise in
+# log-likelihood over length to the power 1. An estimate without a bar is one that the data do not pin down.
+
+# %%
+names = length_bias.names(study)
+fitted = pd.concat({name: steps.exponents(study, name) for name in names}, names=["data"]).reset_index()
+figure, (ax,) = panels(1, columns=1, height=1 + 0.1 * len(fitted) + 0.1 * len(names))
+intervals(ax, fitted["data"], fitted["exponent"], fitted["se"], reference=1, series=fitted["variant"])
+ax.set_xlabel("fitted α")
+study.save(figure, "bias_exponent", data=names)
+if "poly(A) tracts" not in set(fitted["variant"]):
+    study.lacks("data set with both counts and poly(A) tracts")
+fitted.set_index(["data", "variant"]).round(2)
+
+# %% [markdown]
+# ## What can be concluded
+
+# %%
+equal = fitted[fitted["variant"] == "all cells"]
+truths = [truth["exponent"] for name in names if (truth := length_bias.planted(study, name))]
+study.claim("length_exponent", equal["exponent"].median(), data=names, truth=pd.Series(truths).median())
+below = (equal["exponent"] + 1.96 * equal["se"] < 1).sum()
+study.say(
+    f"With cells as equals, α runs from {equal['exponent'].min():.2f} to {equal['exponent'].max():.2f}, "
+    f"and its interval lies below 1 in {below} of {len(equal)} data sets. In simulations with a true α of 1, "
+    f"unequal cells gave {means.loc['unequal cells', 1.0]:.2f} and mixed cell types "
+    f"{means.loc['mixed cell types', 1.0]:.2f}."
+)
+
+# %% [markdown]
+# The intervals allow for chance, not for a wrong model, and the simulations try only two of the ways in
+# which it can be wrong. An α below 1 says that the model with α = 1 fits worse. It does not by itself show
+# that capture grows more slowly than length.
