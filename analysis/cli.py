@@ -126,6 +126,7 @@ def _spike_options(parser: argparse.ArgumentParser) -> None:
 def _decompose(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("counts", metavar="COUNTS", help="a table of genes and spike-ins x cells, or an .h5ad or .loom file")
+    add("--lengths", metavar="FILE", help="for reads: ids and the effective 'length' of genes and spike-ins")
     add("--labels", metavar="FILE", help="a table of cells; only those that it lists are used")
     add(
         "--batch",

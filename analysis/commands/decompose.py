@@ -11,6 +11,7 @@ from analysis import __version__, io
 from analysis.commands.job import Job, status_counts
 from analysis.commands.report import BENJAMINI, KIM, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
+from analysis.errors import InputError
 from analysis.io.files import reading
 from analysis.io.labels import label_column
 from analysis.io.names import find_name
@@ -30,8 +31,10 @@ _FDR = 0.05
 
 def run(job: Job, args: Namespace) -> None:
     """Decompose the variance of one population of cells."""
+    if args.lengths and args.kind == "umi":
+        raise InputError("UMI counts do not depend on length: --lengths belongs to --kind reads")
     labels = io.read_labels(args.labels) if args.labels else None
-    adata = read_spike_counts(job, args.counts, args)
+    adata = read_spike_counts(job, args.counts, args, args.lengths)
     keep = passing_cells(adata, args)
     if labels is not None:
         with reading(args.labels):

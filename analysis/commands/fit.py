@@ -1,6 +1,5 @@
 """``scnoise fit``."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +28,7 @@ def run(job: Job, args: Namespace) -> None:
         options = {
             "genes": inputs.genes,
             "client": client,
+            "progress": job.progress,
             "checkpoint": job.folder.checkpoint,
             **_options(args),
         }
@@ -95,7 +95,6 @@ def _options(args: Namespace) -> dict[str, Any]:
         "size_factors": None if args.no_size_factors else "auto",
         "starts": args.starts,
         "jobs": args.jobs,
-        "progress": not args.quiet and sys.stderr.isatty(),
     }
 
 

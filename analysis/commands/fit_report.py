@@ -29,6 +29,20 @@ _NOISE = {
     "none": "Technical noise was not modelled.",
 }
 _AXES = {"length": ("C_u", "λ_s"), "poisson": ("λ_u", "λ_s"), "bernoulli": ("p_u", "p_s")}
+STATUSES = {
+    "ok": "fitted and retained",
+    "poor_fit": "fitted, but the counts do not follow the model",
+    "at_bound": "fitted, but a parameter is at the end of its range",
+    "singular_hessian": "fitted, but the counts do not determine every parameter",
+    "not_converged": "the optimiser did not reach a maximum",
+    "low_expression": "too few counts: a mean of at most 0.01 or a maximum of at most 3, in either species",
+    "high_count": "a count of 400 or more; name the gene in --genes to fit it",
+    "count_limit": "counts beyond what can be fitted",
+    "no_unspliced": "no unspliced counts",
+    "no_spliced": "no spliced counts",
+    "no_length": "no length or, with --covariate poly_a, no poly(A) tract",
+    "not_selected": "not chosen by --genes, --max-genes or, for groups, the expression filter",
+}
 _HOW = {
     "estimated": "estimated from all genes together",
     "unidentified": "not pinned down by these data, so absolute burst sizes and rates are not either",
@@ -60,12 +74,13 @@ def fit_report(
     finding = f"Fitted {fitted.index.nunique():,} of {inputs.adata.n_vars:,} genes in {n_cells:,} cells"
     finding += "" if isinstance(result, Fit) else f", in {len(result.fits)} groups"
     finding += (
-        f"; {ok:,} of the {len(fitted):,} fits passed every check. {_point(result.sampling, shown.settings)}"
+        f"; {ok:,} of the {len(fitted):,} fits were retained. {_point(result.sampling, shown.settings)}"
     )
     report = Report(f"Transcriptional kinetics of {Path(args.counts).resolve().name}", finding.strip())
     report.methods, report.references = _methods(inputs, result.sampling, shown.settings, n_cells), [GORIN]
 
-    report.table(status_counts(genes["status"], "genes" if isinstance(result, Fit) else "gene fits"))
+    statuses = status_counts(genes["status"], "genes" if isinstance(result, Fit) else "genes x fits")
+    report.table(statuses.assign(meaning=statuses.index.map(STATUSES)))
     if isinstance(result, GroupFits):
         report.table(result.cells, "Each group was fitted apart, at the same sampling point.")
     _diagnostics(report, inputs, shown, whose)

@@ -50,6 +50,7 @@ class Job:
         self, args: Namespace, folder: OutputFolder, notes: _Notes, hasher: ThreadPoolExecutor
     ) -> None:
         self.folder = folder
+        self.progress = not args.quiet and sys.stderr.isatty()
         self._args, self._notes, self._hasher = args, notes, hasher
         self._checksums: dict[str, Future[str]] = {}
 

@@ -64,9 +64,9 @@ class Report:
 
         if not panels:
             return
-        columns = 2 if len(panels) == 4 else min(len(panels), 3)
+        columns = min(len(panels), 3)
         rows = math.ceil(len(panels) / columns)
-        size = (2.9 * columns, 2.3 * rows)
+        size = (2.9 * columns, 2.3 * rows) if len(panels) > 1 else (4.2, 3.1)
         image = io.BytesIO()
         with style.context(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script

@@ -48,8 +48,8 @@ def _commands(folder: Path) -> str:
         [
             f"scnoise fit {path('counts.h5ad')} --group-by cell_type --replicate sample --out fits",
             "scnoise compare fits --out changes",
-            f"scnoise decompose {path('umi_counts.csv')} --spikes {path('umi_spikes.csv')} --kind umi --out "
-            "noise",
+            f"scnoise decompose {path('umi_counts.csv')} --spikes {path('umi_spikes.csv')} --labels "
+            f"{path('umi_batches.csv')} --kind umi --out noise",
             f"scnoise ase {path('allele_a.csv')} {path('allele_b.csv')} --spike-counts "
             f"{path('read_counts.csv')} --spikes {path('read_spikes.csv')} --features {path('snps.csv')} "
             "--kind reads --out alleles",
@@ -103,3 +103,8 @@ def _alleles(job: Job, args: Namespace) -> None:
         job.write_table(alleles.to_df(name).T.rename_axis("id"), f"{name}.csv")
     job.write_table(alleles.var[["gene"]].rename_axis("id"), "snps.csv")
     job.write_table(alleles.var.rename_axis("feature"), "truth_ase.csv")
+    genes = alleles.var.drop_duplicates("gene")
+    sets = [
+        "\t".join([f"planted_{kind}", "simulated", *rows["gene"]]) for kind, rows in genes.groupby("planted")
+    ]
+    (job.folder.staging / "gene_sets.gmt").write_text("\n".join(sets) + "\n", encoding="utf-8")

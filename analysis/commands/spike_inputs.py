@@ -15,13 +15,15 @@ from analysis.noise.quality import umi_cell_filter
 log = logging.getLogger(__name__)
 
 
-def read_spike_counts(job: Job, path: str, args: Namespace) -> AnnData:
+def read_spike_counts(job: Job, path: str, args: Namespace, lengths: str | None = None) -> AnnData:
     """The counts of `path`, with the spike-ins of ``--spikes`` marked."""
     spikes = io.read_spikes(args.spikes, mix=args.mix, volume=args.volume, dilution=args.dilution)
     counts = io.read_count_table(path)
+    if lengths:
+        io.attach_features(counts, lengths)
     with reading(path):
         adata = io.with_spikes(counts, spikes)
-    job.record(path, args.spikes)
+    job.record(path, args.spikes, lengths)
     return adata
 
 

@@ -41,7 +41,8 @@ def read_count_table(path: PathLike) -> AnnData:
 
     Returns
     -------
-    Cells x features, with sparse counts in ``X``. ERCC ids take the vendor's spelling.
+    Cells x features, with sparse counts in ``X``. ERCC ids take the vendor's spelling. If names repeat,
+    they are made unique and ``var["symbol"]`` keeps them as they were.
     """
     with reading(path) as file:
         counts, obs, var = _from_container(file) if extension(file) in CONTAINERS else _from_text(file)
@@ -53,7 +54,10 @@ def read_count_table(path: PathLike) -> AnnData:
             raise InputError("holds no counts")
         if check_counts(counts, "the table"):
             log.info("%s holds fractional expected or collision-corrected counts.", file.name)
-        var.index = names.made_unique(map(names.spike_id, var.index), "feature names")
+        ids = var.index.map(names.spike_id)
+        var.index = names.made_unique(ids, "feature names")
+        if ids.has_duplicates:
+            var["symbol"] = ids
     log.info("Read %s features x %s cells from %s.", f"{len(var):,}", f"{len(obs):,}", file.name)
     return AnnData(counts.tocsr(), obs=obs, var=var)
 

@@ -1,4 +1,4 @@
-"""Lists of genes, and tables that describe the features of allele counts."""
+"""Lists of genes, and tables that describe the rows of a count table."""
 
 import logging
 import re
@@ -26,12 +26,14 @@ def read_gene_list(path: PathLike) -> list[str]:
         return list(dict.fromkeys(genes))
 
 
-def attach_features(alleles: AnnData, path: PathLike) -> None:
-    """Write each SNP's ``gene`` and effective ``length`` from a table into ``alleles.var``."""
+def attach_features(adata: AnnData, path: PathLike) -> None:
+    """Write each feature's ``gene`` and effective ``length`` from a table into ``adata.var``."""
     with reading(path) as file:
         table = read_table(file)
         table = table.drop_duplicates()
-        ids = table.pop(names.find_name(table, ["feature", "snp", "id"]) or table.columns[0])
+        ids = table.pop(names.find_name(table, ["feature", "snp", "id"]) or table.columns[0]).map(
+            names.spike_id
+        )
         gene, length = (
             names.find_name(table, ["gene", "gene_name", "gene_id"]),
             names.find_name(table, ["length"]),
@@ -40,12 +42,12 @@ def attach_features(alleles: AnnData, path: PathLike) -> None:
             raise InputError(f"needs a 'gene' or a 'length' column; it has {names.listed(table, 8)}")
         if (repeated := ids.duplicated()).any():
             raise InputError(f"line {repeated.idxmax()}: {ids[repeated.idxmax()]!r} is listed again")
-        if not (matched := alleles.var_names.isin(ids).sum()):
+        if not (matched := adata.var_names.isin(ids).sum()):
             raise InputError(
-                f"lists none of the features of the counts, such as {names.listed(alleles.var_names[:3])}"
+                f"lists none of the features of the counts, such as {names.listed(adata.var_names[:3])}"
             )
-        log.info("%s describes %s of %s features.", file.name, f"{matched:,}", f"{alleles.n_vars:,}")
+        log.info("%s describes %s of %s features.", file.name, f"{matched:,}", f"{adata.n_vars:,}")
         if gene:
-            alleles.var["gene"] = table[gene].mask(table[gene].str.lower().isin(MISSING)).set_axis(ids)
+            adata.var["gene"] = table[gene].mask(table[gene].str.lower().isin(MISSING)).set_axis(ids)
         if length and (values := numbers(table[length], "length")).notna().any():
-            alleles.var["length"] = values.set_axis(ids)
+            adata.var["length"] = values.set_axis(ids)

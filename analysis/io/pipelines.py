@@ -102,10 +102,10 @@ def open_matrices(folder: Path) -> Source:
 def _names(path: Path) -> pd.DataFrame:
     """A list of ids, with symbols if there is a second column."""
     with reading(path), open_text(path) as stream:
-        rows = [line.rstrip("\n").split("\t") for line in stream if line.strip()]
-    table = pd.DataFrame(index=pd.Index([row[0] for row in rows], dtype=object))
-    if rows and all(len(row) > 1 for row in rows):
-        table["symbol"] = [row[1] for row in rows]
+        rows = [line for line in stream.read().splitlines() if line.strip()]
+    table = pd.DataFrame(index=pd.Index([row.partition("\t")[0] for row in rows], dtype=object))
+    if rows and all("\t" in row for row in rows):
+        table["symbol"] = [row.split("\t")[1] for row in rows]
     return table
 
 
@@ -118,7 +118,7 @@ def _matrix(path: Path, cells: int, genes: int, genes_first: bool) -> Any:
                 f"is {shape[0]:,} x {shape[1]:,}, but the lists beside it name "
                 f"{cells:,} barcodes and {genes:,} genes"
             )
-        matrix = sparse.coo_matrix(io.mmread(path))
+        matrix = sparse.coo_matrix(io.mmread(path, spmatrix=False))
     matrix.data = matrix.data.astype(np.float32)
     return matrix.T if (genes_first if cells == genes else shape[0] == genes) else matrix
 

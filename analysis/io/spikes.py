@@ -118,6 +118,10 @@ def read_alleles(allele_a: PathLike, allele_b: PathLike) -> AnnData:
     A feature absent from one table has zero counts there. A cell absent from one table is left out.
     """
     a, b = read_count_table(allele_a), read_count_table(allele_b)
+    if ("symbol" in a.var or "symbol" in b.var) and not a.var_names.equals(b.var_names):
+        raise InputError(
+            f"{allele_a} and {allele_b} cannot be aligned: feature names repeat, and their rows differ"
+        )
     cells = a.obs_names.intersection(b.obs_names, sort=False)
     features = a.var_names.union(b.var_names, sort=False)
     for what, shared, ours, theirs in (

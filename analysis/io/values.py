@@ -57,11 +57,12 @@ def _transformation(matrix: Any) -> str | None:
     totals = np.add.reduceat(values, cells.indptr[:-1])
     if len(totals) > 2 and totals.std() < 1e-3 * totals.mean():
         return "normalised (every cell has the same total)"
-    if values.max() < 30 and (np.mean(values == np.rint(values)) < 0.1 or _are_whole(2**values).all()):
+    whole = _are_whole(values).mean()
+    if values.max() < 30 and (whole < 0.1 or (whole < 1 and _are_whole(2**values).all())):
         singles = np.minimum.reduceat(values, cells.indptr[:-1])
-        if not ((singles > 1) & (singles < 1.05)).all():
+        if not 1 < np.median(singles) < 1.05:
             return "log-transformed or normalised"
-    if np.mean(values == np.rint(values)) >= 0.2 or 1 <= values.min() < 1.05:
+    if whole >= 0.2 or 1 <= values.min() < 1.05:
         return None
     return "normalised (hardly any is a whole number)"
 

@@ -220,7 +220,7 @@ def test_real_tools_folders_give_their_own_matrices(shared, tmp_path, tool, patt
         read = io.read_counts(source)
         assert_counts(read, unspliced, sum(rest))
         io.attach_lengths(read, io.read_lengths(shared / "mirror" / "GRCh38_chr9_1Mb.gtf"))
-        assert read.var.set_index("symbol").loc["DMRT3", "length"] == 991732 - 976965 + 1
+        assert read.var.set_index("symbol").loc["DMRT3", "length"] == 991731 - 976964 + 1
 
 
 def test_real_alevin_fry_output(shared):
