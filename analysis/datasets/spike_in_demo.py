@@ -160,3 +160,41 @@ def hybrid_study(*, n_genes: int = 3000, n_cells: int = 54, rng: int = 0) -> dic
 def read_study(*, n_genes: int = 3000, rng: int = 0) -> AnnData:
     """The genes and spike-ins of `hybrid_study`."""
     return hybrid_study(n_genes=n_genes, rng=rng)["spikes"]
+
+
+def uniform_study(
+    kind: str = "umi",
+    *,
+    cells: int = 54,
+    genes: int = 300,
+    cv: float = 0.0,
+    lowest: float = 0.3,
+    spike_bias: float = 0.3,
+    seed: int = 0,
+) -> AnnData:
+    """One population whose genes all have the same biological CV, for checking estimates and tests.
+
+    Parameters
+    ----------
+    kind
+        ``"umi"`` or ``"reads"``.
+    cv
+        On top of the Poisson variation that the spike-ins have too.
+    lowest
+        Mean molecules, kept in ``var["truth"]``, are log-uniform from this to 3,000.
+    spike_bias
+        Standard deviation of the log efficiency of a spike-in, relative to its nominal input.
+    """
+    rng = np.random.default_rng(seed)
+    means, inputs = np.exp(rng.uniform(np.log(lowest), np.log(3000), genes)), _spike_inputs(10_000)
+    biology = _factor(cv, (cells, genes), rng)
+    spikes = np.tile(inputs * np.exp(rng.normal(0, spike_bias, len(inputs))), (cells, 1))
+    amount = np.hstack([means * biology, spikes]) * _factor(0.2, (cells, 1), rng)
+    if kind == "reads":
+        expected = _amplified(amount, np.asarray(READ_CAPTURE), rng) * _factor(0.4, (cells, 1), rng)
+    else:
+        expected = 0.03 * amount
+    var = pd.concat(
+        [pd.DataFrame({"truth": means}).rename(index="Gene{}".format), inputs.to_frame("molecules")]
+    )
+    return AnnData(rng.poisson(expected), var=var)

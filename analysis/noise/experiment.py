@@ -72,7 +72,7 @@ def prepare(adata: AnnData, *, kind: str, batch: str | None, procedure: str) -> 
     molecules = adata.var["molecules"].to_numpy(float)[is_spike]
     spikes = counts[:, is_spike]
     genes = counts[:, ~is_spike]
-    many_genes = np.count_nonzero(genes.sum(axis=0)) >= MIN_GENES_FOR_SIZE_FACTORS
+    many_genes = int(np.count_nonzero(genes.sum(axis=0))) >= MIN_GENES_FOR_SIZE_FACTORS
     own_depth = kind == "reads" and (many_genes or is_published(procedure))
     totals = {"spike_counts": spikes.sum(axis=1), "gene_counts": genes.sum(axis=1)}
     cells = pd.DataFrame(totals, index=adata.obs_names.rename("cell")).assign(status="ok")

@@ -74,7 +74,8 @@ def fraction_by_expression(ax: Axes, result: Decomposition) -> None:
     if genes.empty:
         return no_data(ax, "No gene is detected.")
     dots(ax, genes["molecules"], genes["biological_fraction"], style.GREY)
-    ax.plot(_binned(genes, genes[["biological_fraction"]]), color=style.TEAL, linewidth=1.6)
+    if len(running := _binned(genes, genes[["biological_fraction"]])) > 1:
+        ax.plot(running, color=style.TEAL, linewidth=1.6)
     ax.set(xscale="log", ylim=(-0.02, 1), xlabel=MOLECULES, ylabel="Biological share of variance")
 
 

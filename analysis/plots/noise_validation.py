@@ -68,9 +68,9 @@ def batch_components(ax: Axes, cells: pd.DataFrame) -> None:
     for (condition, batch), group in cells.groupby(["condition", "batch"], observed=True):
         colour = style.SERIES[batches.index(batch) % len(style.SERIES)]
         shape = conditions.index(condition)
-        look = {"marker": "o^sD"[shape % 4], "color": colour, "markerfacecolor": "none" if shape else colour}
+        marker, face = "o^sD"[shape % 4], "none" if shape else colour
         label = plain(f"{condition}, batch {batch}")
-        ax.plot(group["pc1"], group["pc2"], linestyle="", markeredgewidth=0.7, label=label, **look)
+        ax.plot(group["pc1"], group["pc2"], marker, color=colour, mfc=face, mew=0.7, label=label)
     ax.set(xlabel="Principal component 1", ylabel="Principal component 2")
 
 

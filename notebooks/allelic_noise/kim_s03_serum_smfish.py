@@ -43,7 +43,8 @@ if available:
     study.say(
         f"The decomposition differs from smFISH by a median of {error['Decomposition']:.0%} over all "
         f"{len(cv)} genes, and by {low['Decomposition']:.0%} over the {noise.LOW_GENES} least expressed. "
-        f"For model II the figures are {error['Model II']:.0%} and {low['Model II']:.0%}."
+        f"For model II the figures are {error['Model II']:.0%} and {low['Model II']:.0%}; "
+        f"for the total CV, with no noise model, {error['Total']:.0%} and {low['Total']:.0%}."
     )
     study.claim("smfish_agreement_serum", error["Decomposition"], data=data[:2], truth=0)
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from scipy import sparse
 
 from analysis import io
+from analysis.datasets.spike_in_demo import uniform_study
 from analysis.errors import InputError
 from analysis.noise import TECHNICAL_TERMS, decompose
 from analysis.plots import noise as panels
@@ -19,8 +20,8 @@ from analysis.plots import noise as panels
     "stored",
     [sparse.csr_matrix, sparse.csc_array, lambda x: x.astype(np.float32), lambda x: x.astype(np.uint16)],
 )
-def test_storage_does_not_matter_and_input_is_left_alone(experiment, kind, stored):
-    adata = experiment(kind, cv=0.5, genes=80)
+def test_storage_does_not_matter_and_input_is_left_alone(kind, stored):
+    adata = uniform_study(kind, cv=0.5, genes=80)
     expected = decompose(adata, kind=kind, bootstrap=20).genes
     original, adata.X = adata.X, stored(adata.X)
     pd.testing.assert_frame_equal(decompose(adata, kind=kind, bootstrap=20).genes, expected, rtol=1e-4)
@@ -34,8 +35,8 @@ def test_storage_does_not_matter_and_input_is_left_alone(experiment, kind, store
     st.integers(5, 40),
     st.sampled_from([0, 0.3, 3]),
 )
-def test_every_gene_has_a_coherent_row(experiment, seed, kind, cells, cv):
-    adata = experiment(kind, cells=cells, genes=100, cv=cv, lowest=0.01, seed=seed)
+def test_every_gene_has_a_coherent_row(seed, kind, cells, cv):
+    adata = uniform_study(kind, cells=cells, genes=100, cv=cv, lowest=0.01, seed=seed)
     genes = decompose(adata, kind=kind, bootstrap=20).genes
     assert genes.index.tolist() == adata.var_names[:100].tolist()
     assert (genes["status"] == "ok").tolist() == adata.X[:, :100].any(axis=0).tolist()
@@ -48,16 +49,16 @@ def test_every_gene_has_a_coherent_row(experiment, seed, kind, cells, cv):
     np.testing.assert_allclose(varying[[*TECHNICAL_TERMS, "biological"]].sum(axis=1), varying["variance"])
 
 
-def test_a_genes_result_does_not_depend_on_the_others(experiment):
-    adata = experiment(cv=0.5)
+def test_a_genes_result_does_not_depend_on_the_others():
+    adata = uniform_study(cv=0.5)
     whole = decompose(adata, kind="umi").genes.drop(columns="q_value")
     part = decompose(adata[:, 250:][:, ::-1], kind="umi").genes
     pd.testing.assert_frame_equal(part[whole.columns], whole.loc[part.index], rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["umi", "reads"])
-def test_empty_wells_are_left_out_and_reported(experiment, kind):
-    adata = experiment(kind, cv=0.5)
+def test_empty_wells_are_left_out_and_reported(kind):
+    adata = uniform_study(kind, cv=0.5)
     expected = decompose(adata[3:], kind=kind).genes
     adata.X[0], adata.X[1, :300], adata.X[2, 300:] = 0, 0, 0
     result = decompose(adata, kind=kind)
@@ -72,24 +73,24 @@ def test_empty_wells_are_left_out_and_reported(experiment, kind):
 
 
 @pytest.mark.parametrize("kind", ["umi", "reads"])
-def test_one_gene_that_is_off_in_half_of_the_cells(experiment, kind):
-    adata = experiment(kind, cells=200, genes=1, lowest=2999)
+def test_one_gene_that_is_off_in_half_of_the_cells(kind):
+    adata = uniform_study(kind, cells=200, genes=1, lowest=2999)
     adata.X[::2, 0] = 0
     result = decompose(adata, kind=kind)
     assert (result.cells["status"] == "ok").all()
     assert result.genes["biological_cv"].item() == pytest.approx(1, abs=0.1)
 
 
-def test_reads_where_no_gene_or_spike_is_seen_in_every_cell(experiment):
-    adata = experiment("reads", cells=400, genes=3000, cv=0.5, lowest=30)
+def test_reads_where_no_gene_or_spike_is_seen_in_every_cell():
+    adata = uniform_study("reads", cells=400, genes=3000, cv=0.5, lowest=30)
     adata.X = sparse.csr_matrix(np.random.default_rng(0).binomial(adata.X, 0.0005))
     assert adata.X.getnnz(axis=0).max() < 400
     genes = decompose(adata, kind="reads", bootstrap=0).genes[adata.var["truth"][:3000] > 1500]
     assert genes["biological_cv"].median() == pytest.approx(0.5, abs=0.1)
 
 
-def test_lengths_scale_reads_only_when_spikes_and_genes_have_them(experiment):
-    adata = experiment("reads", cv=0.5, lowest=30)
+def test_lengths_scale_reads_only_when_spikes_and_genes_have_them():
+    adata = uniform_study("reads", cv=0.5, lowest=30)
     plain = decompose(adata, kind="reads", bootstrap=0).genes
     adata.var["length"] = np.r_[np.nan, np.full(299, 2000.0), np.full(92, 1000.0)]
     genes = decompose(adata, kind="reads").genes
@@ -102,8 +103,8 @@ def test_lengths_scale_reads_only_when_spikes_and_genes_have_them(experiment):
     assert any("Lengths are not used" in note for note in result.notes)
 
 
-def test_one_huge_count_stays_in_its_own_gene(experiment):
-    adata = experiment(cv=0.5, lowest=30)
+def test_one_huge_count_stays_in_its_own_gene():
+    adata = uniform_study(cv=0.5, lowest=30)
     expected = decompose(adata, kind="umi").genes["biological_cv"]
     adata.X[0, 0] = 10**9
     genes = decompose(adata, kind="umi").genes
@@ -139,9 +140,9 @@ def with_counts(adata, where, value):
         (lambda a: with_counts(a, (0, 0), np.nan), "negative, infinite or missing"),
     ],
 )
-def test_unusable_data_is_refused_with_the_cause(experiment, kind, spoil, message):
+def test_unusable_data_is_refused_with_the_cause(kind, spoil, message):
     with pytest.raises(InputError, match=message):
-        decompose(spoil(experiment(kind)), kind=kind)
+        decompose(spoil(uniform_study(kind)), kind=kind)
 
 
 @pytest.mark.parametrize(
@@ -154,15 +155,15 @@ def test_unusable_data_is_refused_with_the_cause(experiment, kind, spoil, messag
         ({"bootstrap": 10**9}, "bootstrap must be"),
     ],
 )
-def test_bad_settings_are_refused(experiment, options, message):
-    adata = experiment()
+def test_bad_settings_are_refused(options, message):
+    adata = uniform_study()
     adata.obs["lane"] = [None] + ["a"] * 53
     with pytest.raises(InputError, match=message):
         decompose(adata, **{"kind": "umi"} | options)
 
 
-def test_results_reload(experiment, tmp_path):
-    adata = experiment(cv=0.5)
+def test_results_reload(tmp_path):
+    adata = uniform_study(cv=0.5)
     adata.obs["batch"] = np.arange(54) % 2
     result = decompose(adata, kind="umi")
     io.save(result, tmp_path)
@@ -173,8 +174,10 @@ def test_results_reload(experiment, tmp_path):
 
 
 @pytest.mark.parametrize("detected", [0, 1, 300])
-def test_report_panels_draw_however_few_genes_are_detected(experiment, detected):
-    result = decompose(with_counts(experiment(lowest=30), np.s_[:, detected:300], 0), kind="umi", bootstrap=0)
+def test_report_panels_draw_however_few_genes_are_detected(detected):
+    result = decompose(
+        with_counts(uniform_study(lowest=30), np.s_[:, detected:300], 0), kind="umi", bootstrap=0
+    )
     names = (
         "spike_response",
         "detection",

@@ -6,6 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 from analysis.datasets import spike_in_demo
+from analysis.datasets.spike_in_demo import uniform_study
 from analysis.noise import decompose, deconvolve
 from analysis.noise.experiment import prepare
 from analysis.noise.negative_binomial import NegativeBinomial
@@ -14,9 +15,9 @@ from analysis.noise.negative_binomial import NegativeBinomial
 @pytest.mark.parametrize(
     ("kind", "cells", "studies"), [("umi", 54, 12), ("reads", 54, 12), ("umi", 1500, 3), ("reads", 1500, 3)]
 )
-def test_level_under_the_null(experiment, kind, cells, studies):
+def test_level_under_the_null(kind, cells, studies):
     runs = [
-        decompose(experiment(kind, cells=cells, seed=seed), kind=kind, bootstrap=0).genes
+        decompose(uniform_study(kind, cells=cells, seed=seed), kind=kind, bootstrap=0).genes
         for seed in range(studies)
     ]
     p = pd.concat(runs)["p_value"].dropna()
@@ -29,16 +30,16 @@ def test_level_under_the_null(experiment, kind, cells, studies):
     ("kind", "cells", "coverage"),
     [("umi", 54, 0.87), ("reads", 54, 0.87), ("umi", 1000, 0.91), ("reads", 1000, 0.91)],
 )
-def test_recovery_coverage_and_power(experiment, kind, cells, coverage):
-    studies = (experiment(kind, cells=cells, cv=0.5, lowest=30, seed=seed) for seed in range(4))
+def test_recovery_coverage_and_power(kind, cells, coverage):
+    studies = (uniform_study(kind, cells=cells, cv=0.5, lowest=30, seed=seed) for seed in range(4))
     genes = pd.concat(decompose(adata, kind=kind).genes for adata in studies)
     assert genes["biological_cv"].median() == pytest.approx(0.5, abs=0.04)
     assert coverage < ((genes["biological_cv_low"] < 0.5) & (genes["biological_cv_high"] > 0.5)).mean() < 0.98
     assert (genes["q_value"] < 0.05).mean() > 0.7
 
 
-def test_only_the_published_fit_reads_amplification_as_biology(experiment):
-    adata = experiment("reads", cells=1000, lowest=3)
+def test_only_the_published_fit_reads_amplification_as_biology():
+    adata = uniform_study("reads", cells=1000, lowest=3)
     fraction = {
         procedure: decompose(adata, kind="reads", procedure=procedure, bootstrap=0)
         .genes["biological_fraction"]
@@ -48,15 +49,15 @@ def test_only_the_published_fit_reads_amplification_as_biology(experiment):
     assert fraction["default"] < 0.05 < 0.15 < fraction["published"]
 
 
-def test_only_the_published_bootstrap_drops_zeros(experiment):
-    adata = experiment(lowest=30, spike_bias=0)
+def test_only_the_published_bootstrap_drops_zeros():
+    adata = uniform_study(lowest=30, spike_bias=0)
     default, published = (decompose(adata, kind="umi", procedure=p).genes for p in ("default", "published"))
     flat = default["biological_cv"] == 0
     assert published["biological_cv_mean"][flat].median() > 2 * default["biological_cv_mean"][flat].median()
 
 
-def test_batches_are_divided_out(experiment):
-    adata = experiment(cells=400, cv=0.3, lowest=100, spike_bias=0)
+def test_batches_are_divided_out():
+    adata = uniform_study(cells=400, cv=0.3, lowest=100, spike_bias=0)
     adata.X[200:] = np.random.default_rng(1).binomial(adata.X[200:], 0.4)
     adata.obs["batch"] = np.repeat(["good", "poor"], 200)
     result = decompose(adata, kind="umi", bootstrap=0)
@@ -67,9 +68,9 @@ def test_batches_are_divided_out(experiment):
     assert (result.genes["molecules"] / adata.var["truth"]).median() == pytest.approx(1, abs=0.02)
 
 
-def test_binned_likelihood_finds_the_exact_optimum(experiment):
+def test_binned_likelihood_finds_the_exact_optimum():
     genes = prepare(
-        experiment("reads", cells=300, genes=60, cv=0.5, lowest=5),
+        uniform_study("reads", cells=300, genes=60, cv=0.5, lowest=5),
         kind="reads",
         batch=None,
         procedure="default",
@@ -100,8 +101,8 @@ def test_deconvolution_recovers_the_planted_cv(with_controls):
     assert 0.6 < ((found["biological_cv"] - found["true_cv"]) / found["biological_cv_sd"]).std() < 1.5
 
 
-def test_model_iii_takes_its_noise_from_the_controls(experiment):
-    cells, controls = experiment(cells=200, cv=0.6, lowest=300), experiment(cells=200, lowest=300)
+def test_model_iii_takes_its_noise_from_the_controls():
+    cells, controls = uniform_study(cells=200, cv=0.6, lowest=300), uniform_study(cells=200, lowest=300)
     for adata in (cells, controls):  # a loss of genes' RNA that the spike-ins escape
         adata.X[::2, :300] = np.random.default_rng(0).binomial(adata.X[::2, :300], 0.5)
     assert deconvolve(cells)["biological_cv"].median() > 0.68
