@@ -36,6 +36,7 @@ else
 VENV = .venv
 READY = .venv/.ready
 endif
+KB_READY = .venv-kb/.ready
 BIN = "$(VENV)/bin"
 
 SMOKING = $(filter-out 0 false no,$(SMOKE))
@@ -70,7 +71,7 @@ lab: fetch  ## open the notebooks in JupyterLab
 site: all  ## build the claims, notebooks, manual and API reference as a static site
 	@$(RUN) site
 
-counts: $(READY) .venv-kb/.ready  ## rebuild DATASET=NAME of the paper tier from its reads
+counts: $(READY) $(KB_READY)  ## rebuild DATASET=NAME of the paper tier from its reads
 	@PATH="$$PWD/.venv-kb/bin:$$PATH" $(BIN)/python -m analysis.replication \
 		--tier '$(if $(filter demo,$(DATA)),paper,$(DATA))' counts -- "$$DATASET"
 

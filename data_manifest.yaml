@@ -5,6 +5,10 @@ format_version: 1
 smoke: {genes: 24, cell_type_genes: 40, replicated_cell_type_genes: 40, control_genes: 12,
         grid: [6, 7], control_grid: [3, 4], draws: 50, cells: 600}
 
+references:  # for `make counts`
+  GRCh38: {url: "https://cf.10xgenomics.com/supp/cell-exp/refdata-gex-GRCh38-2020-A.tar.gz"}
+  mm10: {url: "https://cf.10xgenomics.com/supp/cell-exp/refdata-gex-mm10-2020-A.tar.gz"}
+
 tiers:
   demo:
     description: Simulated by the project's own models, with the truth known.
@@ -196,7 +200,7 @@ tiers:
         loader: genes.from_genome
         files: {fasta: GRCh38_chr9_1Mb.fa, gtf: GRCh38_chr9_1Mb.gtf}
       grun:
-        title: mouse embryonic stem cells of Grün et al. (3,950 genes)
+        title: mouse embryonic stem cells of Grün et al. (a subset of genes)
         credit: Grün et al. 2014
         standing: subset
         loader: spike_in.grun_subset
@@ -347,17 +351,17 @@ tiers:
         checksum: sha256:1da7b467f941d702bb955794e5184cd9085c4f6bffc3b7a5d7ae8bb12671d72a
         bytes: 125592
         licence: BSD-2-Clause
-      grun_160_cells.rda: &grun_160_cells
+      grun_160_cells.rda:
         url: https://raw.githubusercontent.com/duohongrui/simmethods/e4836993389da2607726699a2db5453b71eeb5ee/data/data.rda
         checksum: sha256:3ad55129ab62f93eb6c2f3a13477aff8fe6bf65fcbfc5f716a943b6a24e53caf
         bytes: 386772
         licence: GPL-3
-      grun_2i.RData: &grun_2i
+      grun_2i.RData:
         url: https://raw.githubusercontent.com/WT215/bayNorm_papercode/0aef1c9a5213919b0305f7d63fdf1b03004176ed/DCA/INPUT_DATA_for_DCA/RAW_REAL/RAW_REAL/RAW_GRUN_2i.RData
         checksum: sha256:05b2205799ca2d34c6b8430955ed4fa19f0caba30d78c671d3fa5a796aeb1121
         bytes: 635130
         licence: none stated
-      grun_serum.RData: &grun_serum
+      grun_serum.RData:
         url: https://raw.githubusercontent.com/WT215/bayNorm_papercode/0aef1c9a5213919b0305f7d63fdf1b03004176ed/DCA/INPUT_DATA_for_DCA/RAW_REAL/RAW_REAL/RAW_GRUN_serum.RData
         checksum: sha256:43852c2bc1aa7ff673f2c93f2fabb42c18f52ea33cdec988345cd32f549521ad
         bytes: 462416
@@ -397,3 +401,353 @@ tiers:
         checksum: sha256:63b6045ede7360f52e8b4acdd90a123d049a88dd8dbd6af77087057f8efa05b3
         bytes: 591769
         licence: GPL-3
+
+  paper:
+    description: The papers' full data.
+    datasets:
+      pbmc_1k_v2: &tenx
+        credit: 10x Genomics
+        standing: original
+        batch: pbmc
+        chemistry: v2
+        min_umis: 1000
+        files: {counts: pbmc_1k_v2.loom}
+        options: {genes: human_poly_a}
+        authors_fit: pbmc_1k_v2_20x21.res
+        reads:
+          reference: GRCh38
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/pbmc_1k_v2/pbmc_1k_v2_fastqs.tar
+            checksum: md5:8dc07a65163a9c1bdfa3c0f1fc7ec653
+      pbmc_1k_v3:
+        <<: *tenx
+        batch: pbmc
+        chemistry: v3
+        min_umis: 3000
+        files: {counts: pbmc_1k_v3.loom}
+        options: {genes: human_poly_a}
+        authors_fit: pbmc_1k_v3_20x21.res
+        reads:
+          reference: GRCh38
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/pbmc_1k_v3/pbmc_1k_v3_fastqs.tar
+            checksum: md5:265ebe8f77ad90db350984d9c7a59e52
+      pbmc_10k_v3:
+        <<: *tenx
+        batch: pbmc
+        chemistry: v3
+        min_umis: 3000
+        files: {counts: pbmc_10k_v3.loom, labels: pbmc_10k_v3_clusters.csv}
+        options: {genes: human_poly_a, rename: {1: T, 2: monocyte, 3: B, 4: other}}
+        authors_fit: pbmc_10k_v3_20x21.res
+        reads:
+          reference: GRCh38
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/pbmc_10k_v3/pbmc_10k_v3_fastqs.tar
+            checksum: md5:e0021592e209642d71f5dc420cf4c5c0
+      heart_1k_v2:
+        <<: *tenx
+        batch: heart
+        chemistry: v2
+        min_umis: 800
+        files: {counts: heart_1k_v2.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: heart_1k_v2_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/heart_1k_v2/heart_1k_v2_fastqs.tar
+            checksum: md5:943b38dbe4c820e5803085ecb7e4752a
+      heart_1k_v3:
+        <<: *tenx
+        batch: heart
+        chemistry: v3
+        min_umis: 1000
+        files: {counts: heart_1k_v3.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: heart_1k_v3_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/heart_1k_v3/heart_1k_v3_fastqs.tar
+            checksum: md5:bad9dd23555d5e228f1875351927e59c
+      heart_10k_v3:
+        <<: *tenx
+        batch: heart
+        chemistry: v3
+        min_umis: 1000
+        files: {counts: heart_10k_v3.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: heart_10k_v3_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/heart_10k_v3/heart_10k_v3_fastqs.tar
+            checksum: md5:158a95a25ea063b6fa04ecf85fad8ba8
+      neuron_1k_v2:
+        <<: *tenx
+        batch: neuron
+        chemistry: v2
+        min_umis: 800
+        files: {counts: neuron_1k_v2.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: neuron_1k_v2_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/neuron_1k_v2/neuron_1k_v2_fastqs.tar
+            checksum: md5:faae0693e1ccb9806c27f64724be8479
+      neuron_1k_v3:
+        <<: *tenx
+        batch: neuron
+        chemistry: v3
+        min_umis: 1000
+        files: {counts: neuron_1k_v3.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: neuron_1k_v3_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/neuron_1k_v3/neuron_1k_v3_fastqs.tar
+            checksum: md5:b74fd4a8fb33fe4bf7d273228373c88f
+      neuron_10k_v3:
+        <<: *tenx
+        batch: neuron
+        chemistry: v3
+        min_umis: 1000
+        files: {counts: neuron_10k_v3.loom}
+        options: {genes: mouse_poly_a}
+        authors_fit: neuron_10k_v3_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/neuron_10k_v3/neuron_10k_v3_fastqs.tar
+            checksum: md5:e7b477926c1aa6327bb6da1991b8729d
+      allen_B05: &allen  # the address of its reads is not known
+        credit: Yao et al. 2021
+        standing: original
+        loader: kinetics.allen
+        batch: allen
+        chemistry: v2
+        min_umis: 7000
+        files: {counts: allen_B05_raw.loom, membership: allen_v2_cluster_membership.csv}
+        options: {library: B05, genes: mouse_poly_a}
+        authors_fit: allen_B05_20x21.res
+      allen_B08:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_B08_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: B08, genes: mouse_poly_a}
+        authors_fit: allen_B08_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_190430_01_B08_S01_L003.fastq.tar
+      allen_C01:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_C01_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: C01, genes: mouse_poly_a}
+        authors_fit: allen_C01_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_181211_01_C01_S01_L003.fastq.tar
+      allen_F08:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_F08_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: F08, genes: mouse_poly_a}
+        authors_fit: allen_F08_20x21.res
+        reads:
+          reference: mm10
+          archive:  # address inferred from the other libraries
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_190430_01_F08_S01_L003.fastq.tar
+      allen_H12:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_H12_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: H12, genes: mouse_poly_a}
+        authors_fit: allen_H12_20x21.res
+        reads:
+          reference: mm10
+          archive:  # address inferred from the other libraries
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_181211_01_H12_S01_L003.fastq.tar
+      allen_B01:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_B01_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: B01, genes: mouse_poly_a}
+        authors_fit: allen_B01_20x21.res
+        reads:
+          reference: mm10
+          archive:
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_181211_01_B01_S01_L003.fastq.tar
+      allen_A01:
+        <<: *allen
+        chemistry: v3
+        min_umis: 10000
+        files: {counts: allen_A01_raw.loom, membership: allen_cluster_membership.csv,
+                annotation: allen_cluster_annotation.csv}
+        options: {library: A01, genes: mouse_poly_a}
+        authors_fit: allen_A01_20x21.res
+        reads:
+          reference: mm10
+          archive:  # address inferred from the other libraries
+            url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_181211_01_A01_S01_L003.fastq.tar
+      human_poly_a:
+        title: poly(A) tracts of human genes
+        credit: Gorin & Pachter 2023
+        standing: original
+        loader: genes.poly_a_table
+        files: {table: human_polya.txt}
+      mouse_poly_a:
+        title: poly(A) tracts of mouse genes
+        credit: Gorin & Pachter 2023
+        standing: original
+        loader: genes.poly_a_table
+        files: {table: mouse_polya.txt}
+      grun: &grun
+        title: mouse embryonic stem cells of Grün et al.
+        credit: Grün et al. 2014
+        standing: original
+        loader: spike_in.grun_geo
+        files: {table: GSE54695_data_transcript_counts.txt.gz, ercc: ercc_concentrations.txt}
+        options: {microlitres: 6.0e-7}  # back-fitted, as in the sample tier
+      grun_controls:
+        <<: *grun
+        title: pool-and-split controls of Grün et al.
+        options: {microlitres: 6.0e-7, controls: true}
+      grun_smfish: *smfish_counts
+      ziegenhain: *ziegenhain
+      deng: *deng
+      reinius: *reinius
+    roles:
+      showcase: pbmc_10k_v3
+      overview: [pbmc_10k_v3, heart_10k_v3, neuron_10k_v3]
+      control: pbmc_1k_v3
+      example_genes: [VPS13D, KCNAB2, HSPB11, TGFBR3, ENO1, TMEM59]
+      technical_replicates: [[pbmc_1k_v3, pbmc_10k_v3], [heart_1k_v3, heart_10k_v3],
+                             [neuron_1k_v3, neuron_10k_v3], [allen_C01, allen_B01], [allen_H12, allen_A01]]
+      biological_replicates: [[allen_B08, allen_C01], [allen_C01, allen_F08], [allen_F08, allen_H12],
+                              [allen_B08, allen_F08], [allen_B08, allen_H12]]
+      chemistry_pairs: [[pbmc_1k_v2, pbmc_10k_v3], [heart_1k_v2, heart_10k_v3],
+                        [neuron_1k_v2, neuron_10k_v3], [allen_B05, allen_B01]]
+      cell_types:
+        datasets: [pbmc_10k_v3]
+        types: [T, B, monocyte]
+        markers:
+          T: [CD3D, CD3G, CD3E, CD247, CD2, TCF7, CD4, CD69, CCL5]
+          B: [CD79A, CD22, BLK, IGHD, VPREB3]
+          monocyte: [CD93, CSTA, FPR1, CD14, CD36]
+      replicated_cell_types:
+        datasets: [allen_B08, allen_C01, allen_F08, allen_H12]
+        types: [Glutamatergic, GABAergic]
+        markers:
+          Glutamatergic: [Slc17a7, Grina, Gria3, Grm1, Grm5, Slc17a6]
+          GABAergic: [Gad1, Gad2, Gabra3, Slc32a1, Slc6a1, Slc6a5]
+        highlighted:
+          Glutamatergic: [Slc17a7, Slc17a6]
+          GABAergic: [Gad1, Gad2, Slc32a1, Slc6a5]
+      poly_a: human_poly_a
+      umi_spike_ins: grun
+      pool_and_split: grun_controls
+      smfish: grun_smfish
+      read_spike_ins: ziegenhain
+      alleles: deng
+      snps: reinius
+    files:
+      pbmc_1k_v2.loom: {zenodo: &zenodo "https://zenodo.org/api/records/7388133", member: pbmc_1k_v2.loom}
+      pbmc_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_pbmc_1/pbmc_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      pbmc_1k_v3.loom: {zenodo: *zenodo, member: pbmc_1k_v3.loom}
+      pbmc_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_pbmc_1/pbmc_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      pbmc_10k_v3.loom: {zenodo: *zenodo, member: pbmc_10k_v3.loom}
+      pbmc_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_pbmc_1/pbmc_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_1k_v2.loom: {zenodo: *zenodo, member: heart_1k_v2.loom}
+      heart_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221115_025_heart_1/heart_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_1k_v3.loom: {zenodo: *zenodo, member: heart_1k_v3.loom}
+      heart_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221115_025_heart_1/heart_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_10k_v3.loom: {zenodo: *zenodo, member: heart_10k_v3.loom}
+      heart_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221115_025_heart_1/heart_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_1k_v2.loom: {zenodo: *zenodo, member: neuron_1k_v2.loom}
+      neuron_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221116_025_neuron_1/neuron_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_1k_v3.loom: {zenodo: *zenodo, member: neuron_1k_v3.loom}
+      neuron_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221116_025_neuron_1/neuron_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_10k_v3.loom: {zenodo: *zenodo, member: neuron_10k_v3.loom}
+      neuron_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221116_025_neuron_1/neuron_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B05_raw.loom: {zenodo: *zenodo, member: allen_B05_raw.loom}
+      allen_B05_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_B05*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B08_raw.loom: {zenodo: *zenodo, member: allen_B08_raw.loom}
+      allen_B08_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_B08*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_C01_raw.loom: {zenodo: *zenodo, member: allen_C01_raw.loom}
+      allen_C01_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_C01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_F08_raw.loom: {zenodo: *zenodo, member: allen_F08_raw.loom}
+      allen_F08_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_F08*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_H12_raw.loom: {zenodo: *zenodo, member: allen_H12_raw.loom}
+      allen_H12_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_H12*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B01_raw.loom: {zenodo: *zenodo, member: allen_B01_raw.loom}
+      allen_B01_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_B01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_A01_raw.loom: {zenodo: *zenodo, member: allen_A01_raw.loom}
+      allen_A01_20x21.res: {zenodo: *zenodo, optional: true,
+        member: gg_221118_025_allen_1/allen_A01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      human_polya.txt:
+        url: https://raw.githubusercontent.com/pachterlab/GP_2021_3/1b3baba81b102d90013bea461ee041195c683123/polyA_ref/gg_200525_genome_polyA_cum_3
+        checksum: git:4160937fde20d75626ad5172d00d8e1ac16ecfb6
+      mouse_polya.txt:
+        url: https://raw.githubusercontent.com/pachterlab/GP_2021_3/1b3baba81b102d90013bea461ee041195c683123/polyA_ref/gg_200524_mouse_genome_polyA_cum_1
+        checksum: git:f0c1ef40cc42b00d469e6774ec296864a87ce6cd
+      pbmc_10k_v3_analysis.tar.gz:  # the checksum comes from a third party
+        url: https://cf.10xgenomics.com/samples/cell-exp/3.0.0/pbmc_10k_v3/pbmc_10k_v3_analysis.tar.gz
+        checksum: sha256:78c5565a92ab8e5e781f10b8ba438da455ac453f7b93ad154e0b0737b77dc907
+      pbmc_10k_v3_clusters.csv:
+        archive: pbmc_10k_v3_analysis.tar.gz
+        member: clustering/kmeans_4_clusters/clusters.csv
+      allen_v2_cluster_membership.csv:
+        url: http://data.nemoarchive.org/biccn/lab/zeng/transcriptome/scell/10x_v2/mouse/processed/analysis/10X_cells_v2_AIBS/cluster.membership.csv
+      GSE54695_data_transcript_counts.txt.gz:
+        url: https://ftp.ncbi.nlm.nih.gov/geo/series/GSE54nnn/GSE54695/suppl/GSE54695_data_transcript_counts.txt.gz
+      allen_cluster_membership.csv: *allen_cluster_membership
+      allen_cluster_annotation.csv: *allen_cluster_annotation
+      ercc_concentrations.txt: *ercc_concentrations
+      grun_smfish.RData: *grun_smfish
+      ziegenhain_smartseq_genes.rda: *ziegenhain_smartseq_genes
+      ziegenhain_smartseq_spikes.rda: *ziegenhain_smartseq_spikes
+      ziegenhain_smartseq_spike_info.rda: *ziegenhain_smartseq_spike_info
+      deng_blastocyst.rda: *deng_blastocyst
+      reinius_snps.rda: *reinius_snps
+
+  # Your own data: remove the "# " from the lines below, give your paths, and run `make all DATA=mine`.
+  # mine:
+  #   datasets:
+  #     my_cells:
+  #       files: {counts: path/to/counts.h5ad, lengths: path/to/genes.gtf}
+  #       batch: mine
+  #   roles:
+  #     showcase: my_cells
+  #     overview: [my_cells]
+  #     control: my_cells

@@ -4,15 +4,15 @@ import hashlib
 import json
 import logging
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
+from time import sleep, time
 from typing import TypeVar
 
 import pooch
 import requests
 from filelock import FileLock
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from analysis.errors import InputError
 
@@ -169,6 +169,16 @@ def get(url: str, **query: str) -> requests.Response:
     return with_retries(request)
 
 
+def _asked_wait(reply: requests.Response) -> float | None:
+    """The seconds for which a host wants to be left alone. Zenodo gives the time when its limit resets."""
+    if (seconds := reply.headers.get("Retry-After", "")).isdecimal():
+        return float(seconds)
+    reset = reply.headers.get("X-RateLimit-Reset", "")
+    if reply.status_code == requests.codes.too_many_requests and reset.isdecimal():
+        return max(float(reset) - time(), 0)
+    return None
+
+
 def with_retries(request: Callable[[], Reply]) -> Reply:
     """Repeat `request` while its failures may pass; then raise an InputError that gives the cause."""
     attempt = 1
@@ -181,8 +191,7 @@ def with_retries(request: Callable[[], Reply]) -> Reply:
             cause = f"the host answered {reply.status_code} {reply.reason}"
             if reply.status_code not in RETRIED:
                 raise InputError(cause) from None
-            if (asked := reply.headers.get("Retry-After", "")).isdecimal():
-                wait = min(float(asked), LONGEST_WAIT)
+            wait = min(_asked_wait(reply) or wait, LONGEST_WAIT)
         except requests.exceptions.ChunkedEncodingError:
             cause = "the connection was cut"
         except requests.RequestException as error:
@@ -190,5 +199,5 @@ def with_retries(request: Callable[[], Reply]) -> Reply:
         if attempt == ATTEMPTS:
             raise InputError(f"{cause}, after {ATTEMPTS} attempts")
         logger.debug("%s; trying again in %g s", cause, wait)
-        time.sleep(wait)
+        sleep(wait)
         attempt += 1

@@ -93,15 +93,21 @@ def _place(name: str, members: dict[Path, File]) -> Path | None:
 
 def _find_members(source: str, candidates: dict[Path, File], members: dict[Path, File]) -> None:
     members = dict(members)
+    seen: list[str] = []
+
+    def place_of(name: str) -> Path | None:
+        seen.append(name)
+        return _place(name, members)
+
     for path, file in candidates.items():
         if not members:
             break
-        if place := _place(path.name, members):
+        if place := place_of(path.name):
             found = [obtain(place, file.url, file.checksum)]
         else:
             obtain(path, file.url, file.checksum)
             logger.info("Unpacking %s", path.name)
-            found = archives.extract(path, lambda name: _place(name, members))
+            found = archives.extract(path, place_of)
         for place in found:
             obtain(place, None, members.pop(place).checksum)
     for path, file in members.items():
@@ -110,4 +116,8 @@ def _find_members(source: str, candidates: dict[Path, File], members: dict[Path,
             _absent(path).write_text(file.model_dump_json())
     if required := [path for path, file in members.items() if not file.optional]:
         missing = ", ".join(str(members[path].member) for path in required)
-        raise InputError(f"{source} has no member {missing}. {by_hand(required[0])}")
+        listing = required[0].with_name("members_found.txt")
+        listing.write_text("".join(f"{name}\n" for name in seen), encoding="utf-8", errors="replace")
+        raise InputError(
+            f"{source} has no member {missing}; {listing} lists what it has. {by_hand(required[0])}"
+        )

@@ -9,8 +9,6 @@ from analysis.datasets.r_files import read_r
 from analysis.io.genome import gene_table
 from analysis.io.lengths import read_lengths
 
-MIN_RUN = 5  # the shortest run of A in Gorin & Pachter's tables; nearly every gene has one
-
 
 def r_coordinates(*, workspace: Path) -> pd.DataFrame:
     """An R data frame of GENCODE genes."""
@@ -21,7 +19,7 @@ def r_coordinates(*, workspace: Path) -> pd.DataFrame:
 
 
 def poly_a_table(
-    *, table: Path, load: Callable[[str], pd.DataFrame], genes: str | None = None, min_run: int = MIN_RUN
+    *, table: Path, load: Callable[[str], pd.DataFrame], genes: str | None = None, min_run: int = 5
 ) -> pd.DataFrame:
     """One of Gorin & Pachter's tables, in which a repeated symbol takes its last row, as in their work.
 
@@ -34,7 +32,7 @@ def poly_a_table(
     return rows.set_axis(pd.Index(rows["symbol"], name="gene"))
 
 
-def from_genome(*, fasta: Path, gtf: Path, min_run: int = MIN_RUN) -> pd.DataFrame:
+def from_genome(*, fasta: Path, gtf: Path, min_run: int = 5) -> pd.DataFrame:
     """Lengths and poly(A) tracts, computed from a genome and its annotation."""
     rows = gene_table(gtf, fasta, min_run=min_run).astype({"length": float, "poly_a": float})
     return rows.set_axis(pd.Index(rows["id"], name="gene"))

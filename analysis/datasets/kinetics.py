@@ -42,7 +42,10 @@ def counts(
         New names for cell types.
     """
     adata = io.read_counts(counts, ambiguous=ambiguous)
-    _describe_genes(adata, io.read_lengths(lengths) if lengths else load(genes) if genes else None)
+    table = io.read_lengths(lengths) if lengths else load(genes) if genes else None
+    _describe_genes(adata, table, compact_genome)
+    if adata.var["length"].isna().all():
+        raise InputError(f"{counts} has no gene lengths: add a GTF or a table to its files, as `lengths`")
     check_lengths(adata.var["length"], compact_genome=compact_genome)
     if labels:
         table = io.read_labels(labels)
@@ -61,9 +64,9 @@ def counts(
     return adata
 
 
-def _describe_genes(adata: AnnData, lengths: pd.DataFrame | None) -> None:
+def _describe_genes(adata: AnnData, lengths: pd.DataFrame | None, compact_genome: bool = False) -> None:
     if lengths is not None:
-        io.attach_lengths(adata, lengths)
+        io.attach_lengths(adata, lengths, compact_genome=compact_genome)
     if "symbol" not in adata.var:
         adata.var["symbol"] = adata.var_names
     adata.var = adata.var.filter(["symbol", "length", "poly_a"])

@@ -1,21 +1,43 @@
 """`data_manifest.yaml`: each tier's files, the data sets made from them, and the roles that these fill."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    model_validator,
+)
 
 from analysis.datasets.validated import read_yaml
 from analysis.errors import InputError
 
 MANIFEST = "data_manifest.yaml"
 
+
+def _matching(pattern: str, meaning: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} must be {meaning}")
+        return text
+
+    return AfterValidator(check)
+
+
 # Names become file names and Make targets, so they hold nothing that a shell or Make would act on.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$", max_length=120)]
-Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+Name = Annotated[str, _matching(r"\w[\w.+-]{0,119}", "a name made of letters, digits and _ . + -")]
+Address = Annotated[str, _matching(r"https?://\S+", "an http or https address")]
 Checksum = Annotated[
-    str, StringConstraints(pattern=r"^(sha256:[0-9a-f]{64}|md5:[0-9a-f]{32}|git:[0-9a-f]{40})$")
+    str,
+    _matching(
+        r"(?i)sha256:[0-9a-f]{64}|md5:[0-9a-f]{32}|git:[0-9a-f]{40}", "sha256:, md5: or git: and a hash"
+    ),
+    AfterValidator(str.lower),
 ]
 Grid = tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
 
@@ -100,7 +122,7 @@ class Dataset(Section):
     title: str | None = None
     credit: str | None = None
     standing: Literal["original", "subset", "stand-in", "simulated"] = "stand-in"
-    loader: Annotated[str, StringConstraints(pattern=r"^\w+\.\w+$")] = "kinetics.counts"
+    loader: Annotated[str, _matching(r"\w+\.\w+", "module.function")] = "kinetics.counts"
     files: dict[str, str] = {}
     options: dict[str, Any] = {}
     smoke_options: dict[str, Any] = {}

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from analysis.errors import InputError
 
@@ -32,11 +33,11 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read as YAML: {error}") from None
     except ValidationError as error:
-        faults = [
-            f"  {' > '.join(map(str, fault['loc'])) or 'top level'}: "
-            + fault["msg"]
-            .removeprefix("Value error, ")
-            .replace("Extra inputs are not permitted", "unknown key")
-            for fault in error.errors()
-        ]
-        raise InputError("\n".join([f"{path} is not valid:", *faults])) from None
+        raise InputError("\n".join([f"{path} is not valid:", *map(_describe, error.errors())])) from None
+
+
+def _describe(fault: ErrorDetails) -> str:
+    place = " > ".join(str(key) for key in fault["loc"] if key != "[key]") or "top level"
+    if fault["type"] == "extra_forbidden":
+        return f"  {place}: unknown key"
+    return f"  {place}: {fault['msg'].removeprefix('Value error, ')}"

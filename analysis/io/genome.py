@@ -22,7 +22,7 @@ _SHORTEST, _LONGEST = POLY_A_RUNS[0], POLY_A_RUNS[-1]
 _BASE = {"+": ord("a"), "-": ord("t")}
 
 
-def gene_table(annotation: PathLike, fasta: PathLike, *, min_run: int = 15) -> pd.DataFrame:
+def gene_table(annotation: PathLike, fasta: PathLike, *, min_run: int = 5) -> pd.DataFrame:
     """Each gene's ``id``, ``symbol``, ``length`` (bp, introns included) and ``poly_a``.
 
     Parameters

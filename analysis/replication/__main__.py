@@ -40,9 +40,9 @@ def _run(study: Study, command: str, name: str) -> None:
         case "claims":
             runner.write_claims(study)
         case "site":
-            from analysis.replication import site
+            from analysis.replication.site import build
 
-            site.build(study)
+            build(study)
         case "counts":
             from analysis.datasets import reads
 

@@ -51,7 +51,7 @@ class Claim(BaseModel):
         low, high = self.accept
         if low is None or high is None:
             return f"at most {high:g}" if low is None else f"at least {low:g}"
-        return f"exactly {low:g}" if low == high else f"{low:g} to {high:g}"
+        return f"exactly {low:g}" if low == high else f"from {low:g} to {high:g}"
 
 
 class Finding(BaseModel):
@@ -97,17 +97,18 @@ def _number(value: float) -> str:
 
 def row(claim: Claim, finding: Finding | None) -> dict[str, str]:
     """One line of ``claims.csv``."""
-    ours, data = "no value", "none in this tier"
+    ours, planted, data = "", "", "none in this tier"
     if finding is not None and finding.value is not None:
         ours, data = _number(finding.value), finding.data
         if finding.truth is not None and "simulated" in finding.standings:
-            ours += f" (planted: {_number(finding.truth)})"
+            planted = _number(finding.truth)
     return {
         "claim": claim.claim,
         "published": claim.published,
         "ours": ours,
         "data": data,
         "verdict": verdict(claim, finding),
+        "planted": planted,
         "accepted": claim.tolerance,
         "source": claim.source,
     }

@@ -30,7 +30,7 @@ noise_free_slope_b:
 noise_free_slope_beta:
   source: Gorin & Pachter, Fig. 1b
   claim: Without technical noise, fitted splicing rate falls with gene length (slope)
-  published: negative, about -0.24 in the authors' plots
+  published: negative, about −0.24 in the authors' plots
   accept: [null, -0.1]
 noise_free_slope_gamma:
   source: Gorin & Pachter, Fig. 1b
@@ -50,7 +50,7 @@ length_free_slope_gamma:
 length_biased_slope_b:
   source: Gorin & Pachter, Fig. 2b
   claim: With length-biased capture, burst size does not depend on gene length (slope)
-  published: no systematic dependence (the authors' own plots show about -0.44)
+  published: no systematic dependence (the authors' own plots show about −0.44)
   accept: [-0.15, 0.15]
   recovery: 0.15
 length_biased_slope_beta:
@@ -68,13 +68,13 @@ length_biased_slope_gamma:
 optimum_c_u:
   source: Gorin & Pachter, Fig. 2c
   claim: Optimal log10 C_u of 10x v3 data (median over data sets)
-  published: -5.87 ± 0.40
+  published: −5.87 ± 0.40
   accept: [-6.27, -5.47]
   recovery: 0.32
 optimum_lambda_s:
   source: Gorin & Pachter, Fig. 2c
   claim: Optimal log10 λ_s of 10x v3 data (median over data sets)
-  published: -0.56 ± 0.32
+  published: −0.56 ± 0.32
   accept: [-0.88, -0.24]
   recovery: 0.25
 optima_in_box:
@@ -142,13 +142,13 @@ v2_cv2_ratio:
 v2_shift_c_u:
   source: Gorin & Pachter, Fig. 3e
   claim: Matched v2 data has a lower log10 C_u than its v3 partner (mean difference)
-  published: -0.16 to -0.63
+  published: −0.16 to −0.63
   accept: [-0.8, -0.05]
   recovery: 0.16
 v2_shift_lambda_s:
   source: Gorin & Pachter, Fig. 3e
   claim: Matched v2 data has a lower log10 λ_s than its v3 partner (mean difference)
-  published: -0.25 to -0.38
+  published: −0.25 to −0.38
   accept: [-0.5, -0.05]
   recovery: 0.125
 v2_matched_correlation:

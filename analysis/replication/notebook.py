@@ -2,10 +2,12 @@
 
 import html
 import math
+import re
 import textwrap
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from analysis.replication import claims
 from analysis.replication.cache import write_record
@@ -26,6 +28,7 @@ class Notebook(Study):
 
         super().__init__(tier, smoke, root=root)
         style.use()
+        warnings.filterwarnings("ignore", "IProgress not found")  # progress bars fall back to text
         self.figures: list[str] = []
         self.findings: dict[str, claims.Finding] = {}
 
@@ -62,7 +65,7 @@ class Notebook(Study):
         """Show computed text. Any HTML in it, as from a gene's name, stays text."""
         from IPython.display import Markdown, display
 
-        display(Markdown(markdown.replace("<", "&lt;")))
+        display(Markdown(re.sub("<(?=[A-Za-z/!?])", "&lt;", markdown)))
 
     def lacks(self, what: str, ax: "Axes | None" = None) -> None:
         """Say, in a panel or else in the notebook, that the tier has no `what`."""
@@ -99,9 +102,10 @@ class Notebook(Study):
             smoke=self.smoke,
         )
         self.findings[claim] = finding
-        row: dict[str, Any] = {key: html.escape(text) for key, text in claims.row(published, finding).items()}
-        text = "<p><b>{claim}</b><br>Published: {published}. Ours: {ours}. Verdict: <b>{verdict}</b>.</p>"
-        display(HTML(text.format(**row)))
+        row = {key: html.escape(text) for key, text in claims.row(published, finding).items()}
+        ours = (row["ours"] or "no value") + (f" (planted: {row['planted']})" if row["planted"] else "")
+        lines = f"Published: {row['published']}. Ours: {ours}. Verdict: <b>{row['verdict']}</b>."
+        display(HTML(f"<p><b>{row['claim']}</b><br>{lines}</p>"))
 
     def finish(self, record: str) -> None:
         """Write down what the notebook read and made. The runner calls this after the last cell."""

@@ -1,6 +1,5 @@
 """Executing notebooks, telling which are out of date, and gathering their claims."""
 
-import csv
 import os
 import tempfile
 import time
@@ -80,6 +79,7 @@ def run(study: Study, name: str) -> None:
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 config=config,
+                shutdown_kernel="immediate",
             )
         except papermill.PapermillExecutionError as error:
             detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
@@ -109,12 +109,13 @@ def verdicts(study: Study) -> list[dict[str, str]]:
 
 def write_claims(study: Study) -> None:
     """Write ``claims.csv`` and print its tally."""
+    import pandas as pd
+
+    from analysis.io.export import write_csv
+
     rows = verdicts(study)
     path = study.results / "claims.csv"
-    with path.with_suffix(".part").open("w", newline="", encoding="utf-8") as stream:
-        writer = csv.DictWriter(stream, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-    path.with_suffix(".part").replace(path)
+    table = pd.DataFrame(rows)
+    write_csv(table.assign(**table[["ours", "planted"]].apply(pd.to_numeric)), path)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in rows).items())
     print(f"{path.relative_to(study.root)}: {tally}")
