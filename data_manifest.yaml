@@ -632,6 +632,15 @@ tiers:
       ziegenhain: *ziegenhain
       deng: *deng
       reinius: *reinius
+      # Kim et al.'s own allele counts are not public as far as we know. If you have them, fill in this entry
+      # and the role kim_alleles below; the files are those of `scnoise ase`.
+      # kim:
+      #   title: hybrid mouse embryonic stem cells of Kim et al.
+      #   credit: Kim et al. 2015
+      #   standing: original
+      #   loader: tables.alleles
+      #   files: {allele_a: kim/maternal.csv, allele_b: kim/paternal.csv, features: kim/snps.csv,
+      #           spike_counts: kim/counts.csv, spikes: kim/spikes.csv}
     roles:
       showcase: pbmc_10k_v3
       overview: [pbmc_10k_v3, heart_10k_v3, neuron_10k_v3]
@@ -666,6 +675,7 @@ tiers:
       read_spike_ins: ziegenhain
       alleles: deng
       snps: reinius
+      # kim_alleles: kim
     files:
       pbmc_1k_v2.loom: {zenodo: &zenodo "https://zenodo.org/api/records/7388133", member: pbmc_1k_v2.loom}
       pbmc_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveInt,
@@ -39,6 +40,7 @@ Checksum = Annotated[
     ),
     AfterValidator(str.lower),
 ]
+AnyCase = BeforeValidator(lambda word: str(word).lower())
 Grid = tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
 
 
@@ -46,6 +48,15 @@ class Section(BaseModel):
     """A part of the manifest. A key that is not known is a mistake, not a comment."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, keys: Any) -> Any:
+        return (
+            {key: value for key, value in keys.items() if value is not None}
+            if isinstance(keys, dict)
+            else keys
+        )
 
 
 class File(Section):
@@ -121,13 +132,13 @@ class Dataset(Section):
 
     title: str | None = None
     credit: str | None = None
-    standing: Literal["original", "subset", "stand-in", "simulated"] = "stand-in"
+    standing: Annotated[Literal["original", "subset", "stand-in", "simulated"], AnyCase] = "stand-in"
     loader: Annotated[str, _matching(r"\w+\.\w+", "module.function")] = "kinetics.counts"
     files: dict[str, str] = {}
     options: dict[str, Any] = {}
     smoke_options: dict[str, Any] = {}
     batch: Name | None = None
-    chemistry: Literal["v2", "v3"] | None = None
+    chemistry: Annotated[Literal["v2", "v3"], AnyCase] | None = None
     min_umis: Annotated[int, Field(ge=0)] | None = None
     authors_fit: str | None = None
     reads: Reads | None = None
@@ -245,7 +256,7 @@ class Manifest(Section):
         The address of the European Nucleotide Archive's file report.
     """
 
-    format_version: Literal[1]
+    format_version: Annotated[int, Field(ge=1, le=1)]
     smoke: Settings = Settings()
     references: dict[Name, File] = {}
     ena: Address = "https://www.ebi.ac.uk/ena/portal/api/filereport"

@@ -75,6 +75,16 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
         read_manifest(tmp_path)
 
 
+def test_capitals_blanks_and_quoted_numbers_change_nothing(tmp_path):
+    def read(text):
+        (tmp_path / MANIFEST).write_text(text, encoding="utf-8-sig", newline="\r\n")
+        return read_manifest(tmp_path)
+
+    typed = SMALL.replace("batch: b", "batch: b, chemistry: V3").replace("abcdef", "ABCDEF")
+    typed = typed.replace("version: 1", 'version: "1"') + "    description:\n    settings:\n"
+    assert read(typed) == read(SMALL.replace("batch: b", "batch: b, chemistry: v3"))
+
+
 def test_an_unknown_tier_is_not_replaced_by_another():
     with pytest.raises(InputError, match="no tier 'Sample'; it has demo, sample, paper"):
         Study("Sample", root=ROOT)
