@@ -1,0 +1,62 @@
+"""From p-values to calls, for features and for genes."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.multiple_testing import q_values
+from analysis.procedure import is_published
+
+
+def significance_level(alpha: float | None, procedure: str) -> float:
+    """`alpha` if given; else a false discovery rate of 0.05, or the paper's 0.001 for raw p-values."""
+    if alpha is None:
+        return 0.001 if is_published(procedure) else 0.05
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1, not {alpha}")
+    return float(alpha)
+
+
+def with_calls(table: pd.DataFrame, procedure: str, alpha: float | None) -> pd.DataFrame:
+    """`table` with ``q_value`` and ``called`` added, from its ``p_value``."""
+    table = table.assign(q_value=q_values(table["p_value"]))
+    judged = table["p_value" if is_published(procedure) else "q_value"]
+    return table.assign(called=judged < significance_level(alpha, procedure))
+
+
+def gene_calls(
+    features: pd.DataFrame, *, procedure: str = "default", alpha: float | None = None
+) -> pd.DataFrame:
+    """Combine the SNPs of each gene.
+
+    The default takes Simes' p-value, min(n p_(i) / i) over a gene's n tested SNPs. It allows for their
+    number, and loses nothing when they all repeat the same reads. The paper calls a gene when any SNP is
+    called, so ``"published"`` takes the smallest p-value.
+
+    Parameters
+    ----------
+    features
+        By SNP: ``gene``, ``p_value`` and the columns of `allelic_ratios`. SNPs without a gene
+        are left out.
+
+    Returns
+    -------
+    By gene: the number of tested ``snps``; the most expressed one, ``top_snp``, with its
+    ``mean_allelic_ratio`` and ``monoallelic`` call; ``p_value``, ``q_value`` and ``called``.
+    """
+    snps = features[features["gene"].notna() & (features["gene"] != "")]
+    codes, names = pd.factorize(snps["gene"].astype(str))
+    p = snps["p_value"].groupby(codes)
+    adjusted = snps["p_value"]
+    if not is_published(procedure):
+        adjusted = adjusted * p.transform("count") / p.rank(method="max")
+    by_level = np.lexsort((-(snps["mean_a"] + snps["mean_b"]).to_numpy(), codes))
+    top = snps.iloc[by_level[np.searchsorted(codes[by_level], np.arange(len(names)))]]
+    columns = {
+        "snps": p.count().to_numpy(),
+        "top_snp": top.index.to_numpy(),
+        "mean_allelic_ratio": top["mean_allelic_ratio"].to_numpy(),
+        "monoallelic": top["monoallelic"].to_numpy(),
+        "p_value": adjusted.groupby(codes).min().to_numpy(),
+    }
+    return with_calls(pd.DataFrame(columns, names.rename("gene")), procedure, alpha)

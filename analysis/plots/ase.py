@@ -1,0 +1,120 @@
+"""Panels of the stochastic ASE test."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from analysis.ase import MONOALLELIC, SpikeCheck, StochasticASE, allelic_ratio
+from analysis.ase.ratios import LAYERS
+from analysis.plots import style
+from analysis.plots.common import dots, no_data, plain
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+COUNTS = "Mean count per cell, both alleles"
+#: Binned curves have this many bins a decade, and leave out bins with fewer features than the second number.
+BINS_PER_DECADE, MIN_PER_BIN = 3, 10
+
+
+def quantiles(ax: Axes, p_values: ArrayLike, color: str = style.TEAL, label: str | None = None) -> None:
+    """Sorted p-values against those of a uniform sample, on log scales. Values below 1e-8 sit at the top."""
+    p = np.sort(np.asarray(p_values, float))
+    expected = -np.log10((np.arange(len(p)) + 0.5) / len(p))
+    dots(ax, expected, -np.log10(np.maximum(p, 1e-8)), color, label=label, alpha=0.85)
+    if not ax.lines:
+        ax.axline((0, 0), slope=1, color=style.GREY, linestyle="--", linewidth=0.9)
+    ax.set(xlabel=r"Expected $-\log_{10} P$", ylabel=r"Observed $-\log_{10} P$")
+
+
+def calibration(ax: Axes, check: SpikeCheck) -> None:
+    """The p-values of held-out spike-in pairs, which should stay on or below the diagonal."""
+    if check.pairs.empty:
+        no_data(ax, "No two detected spike-ins have the same input")
+        return
+    quantiles(ax, check.pairs["p_value"])
+    ax.set_title(f"{len(check.pairs)} spike-in pairs: {check.verdict}")
+
+
+def p_values(ax: Axes, result: StochasticASE) -> None:
+    """A histogram of the p-values of features that show both alleles."""
+    tested = result.features.loc[result.features["status"] == "ok", "p_value"]
+    ax.hist(tested, np.linspace(0, 1, 21).tolist(), color=style.TEAL)
+    ax.set(xlabel="P-value", ylabel="Features", xlim=(0, 1))
+
+
+def binned(level: ArrayLike, values: ArrayLike) -> pd.DataFrame:
+    """``mean``, ``sem`` and ``count`` of `values` in logarithmic bins of `level`, indexed by bin centre."""
+    table = pd.DataFrame({"level": np.asarray(level), "value": np.asarray(values, float)}).dropna()
+    table = table[table["level"] > 0]
+    centre = 10 ** (np.rint(np.log10(table["level"]) * BINS_PER_DECADE) / BINS_PER_DECADE)
+    summary = table["value"].groupby(centre).agg(["mean", "sem", "count"])
+    return summary[summary["count"] >= MIN_PER_BIN]
+
+
+def curve(
+    ax: Axes, level: ArrayLike, values: ArrayLike, color: str, label: str | None = None, line: str = "-"
+) -> None:
+    """The binned mean of `values` against `level`, with 95% intervals."""
+    bins = binned(level, values)
+    ax.errorbar(
+        bins.index, bins["mean"], 1.96 * bins["sem"], color=color, label=label, ls=line, elinewidth=0.7
+    )
+    ax.set_xscale("log")
+
+
+def ratio_by_expression(ax: Axes, result: StochasticASE) -> None:
+    """Each feature's mean allelic ratio against its expression, with the called ones marked."""
+    features = result.features[result.features["cells"] > 0]
+    for called, color, label in ((False, style.GREY, "not called"), (True, style.ORANGE, "stochastic")):
+        part = features[features["called"] == called]
+        dots(ax, part["mean_a"] + part["mean_b"], part["mean_allelic_ratio"], color, label=label)
+    ax.set(xscale="log", xlabel=COUNTS, ylabel="Mean allelic ratio", ylim=(0.48, 1.02))
+    ax.legend(loc="lower left", markerscale=2)
+
+
+def called_by_expression(
+    ax: Axes, result: StochasticASE, color: str = style.TEAL, label: str | None = None
+) -> None:
+    """The share of features that are called, by expression."""
+    features = result.features
+    curve(ax, features["mean_a"] + features["mean_b"], features["called"], color, label)
+    ax.set(xlabel=COUNTS, ylabel="Share called", ylim=(-0.02, 1.02))
+
+
+def feature_counts(alleles: AnnData, result: StochasticASE, feature: str) -> tuple[np.ndarray, np.ndarray]:
+    """Both alleles' raw counts of one feature in the cells that were tested."""
+    one = alleles[(result.cells["status"] != "no counts").to_numpy(), [feature]]
+    a, b = (one.to_df(layer).to_numpy(float)[:, 0] for layer in LAYERS)
+    return a, b
+
+
+def allele_scatter(ax: Axes, alleles: AnnData, result: StochasticASE, feature: str) -> None:
+    """One feature's normalised counts of either allele, a dot for each cell."""
+    size = result.cells.loc[result.cells["status"] != "no counts", "gene_size_factor"].to_numpy()
+    a, b = (counts / size for counts in feature_counts(alleles, result, feature))
+    dots(ax, a, b, clip_on=False)
+    top = max(a.max(), b.max(), 1)
+    limits = (-0.04 * top, 1.04 * top)
+    ax.set(xlim=limits, ylim=limits, xlabel="Allele A, normalised count", ylabel="Allele B, normalised count")
+    ax.set_title(f"{plain(feature)}\nP = {result.features.loc[feature, 'p_value']:.2g}")
+
+
+def cell_ratios(ax: Axes, a: np.ndarray, b: np.ndarray) -> None:
+    """One feature's allelic ratio in each cell, and the threshold for monoallelic expression."""
+    dots(ax, np.arange(1, len(a) + 1), allelic_ratio(a, b))
+    ax.axhline(MONOALLELIC, color=style.ORANGE, linestyle="--", linewidth=0.9)
+    ax.set(xlabel="Cell", ylabel="Allelic ratio", ylim=(0.48, 1.02))
+
+
+def null_distribution(ax: Axes, simulated: np.ndarray, observed: float, p_value: float, label: str) -> None:
+    """A statistic's simulated null, and its observed value."""
+    ends = min(simulated.min(), observed), max(simulated.max(), observed)
+    ax.hist(simulated, 50, ends, color=style.BLACK)
+    ax.axvline(observed, color=style.ORANGE, linestyle="--", linewidth=0.9)
+    ax.set(xlabel=label, ylabel="Simulations", title=f"P = {p_value:.2g}")
