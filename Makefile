@@ -50,7 +50,7 @@ executed = $(patsubst %,$(RESULTS)/notebooks/%.ipynb,$1)
 all: $(RESULTS)/claims.csv  ## run every notebook that is out of date, then judge the claims
 
 smoke: $(READY)  ## the same on few cells and genes
-	@$(MAKE) all SMOKE=1
+	@$(MAKE) --file $(firstword $(MAKEFILE_LIST)) all SMOKE=1
 
 fetch: $(READY)  ## get the tier's files, from DATA_MIRROR=FOLDER if they are there
 	@$(RUN) fetch
@@ -64,9 +64,9 @@ lint: $(READY)  ## check style and types
 	$(BIN)/mypy
 
 lab: fetch  ## open the notebooks in JupyterLab
-	$(BIN)/jupytext --quiet --sync notebooks/*/*.py
+	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupytext --quiet --sync --set-kernel python3 notebooks/*/*.py
 	DATA_MIRROR="$${DATA_MIRROR:+$$(cd "$$DATA_MIRROR" && pwd)}" JUPYTER_PREFER_ENV_PATH=1 \
-		$(BIN)/jupyter lab notebooks $(LAB_FLAGS)
+		$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks $(LAB_FLAGS)
 
 site: all  ## build the claims, notebooks, manual and API reference as a static site
 	@$(RUN) site

@@ -13,6 +13,8 @@ myst_dmath_double_inline = True
 nb_execution_mode = "off"
 nb_output_stderr = "remove"
 nb_render_markdown_format = "gfm"
+nb_code_prompt_show = "Code"
+nb_code_prompt_hide = "Code"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 napoleon_use_rtype = False
@@ -22,7 +24,7 @@ html_theme = "sphinx_book_theme"
 html_title = "scnoise"
 html_show_copyright = False
 html_copy_source = False
-html_theme_options = {"home_page_in_toc": True, "use_download_button": False}
+html_theme_options = {"home_page_in_toc": True, "use_download_button": False, "navbar_persistent": []}
 html_css_files = ["site.css"]
 
 # One self-contained MathJax file is served with the site, so that formulas need no network.

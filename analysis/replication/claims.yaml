@@ -5,7 +5,7 @@
 #             or its "original" data. On less, our value is shown and the claim is not testable.
 #   recovery  on simulated data, how far our value may lie from the planted one
 #
-# The ranges were set from the papers alone, before our values were computed. Where a paper gives words and
+# The ranges were set from the published results, before any notebook had run. Where a paper gives words and
 # no number, the range is our reading of those words. Slopes are of log10 values on log10 gene length.
 
 # Gorin & Pachter 2023

@@ -46,10 +46,16 @@ def build(study: Study) -> None:
 def _copy_notebook(executed: Path, copy: Path) -> None:
     """The notebook with its code folded away, so that the story and the figures lead."""
     notebook = nbformat.read(executed, as_version=4)
-    notebook.cells = [cell for cell in notebook.cells if "parameters" not in cell.metadata.get("tags", [])]
+    cells: list[nbformat.NotebookNode] = []
     for cell in notebook.cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            continue  # the next cell holds the values that were used
         if cell.cell_type == "code":
             cell.metadata.tags = ["hide-input"]
+            if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
+                cell.source = f"{cells.pop().source}\n\n{cell.source}"
+        cells.append(cell)
+    notebook.cells = cells
     nbformat.write(notebook, copy)
 
 
