@@ -87,7 +87,9 @@ def fit_technical_noise(
     check_support(counts, np.asarray(molecules, dtype=float))
     spikes = SpikeMoments.of(counts, molecules, scale)
     paper = fit_published(spikes)
-    return paper if is_published(procedure) or describes(paper, spikes) else fit_variances(spikes)
+    if is_published(procedure) or misfit_p_value(paper, spikes) >= REJECTION_LEVEL:
+        return paper
+    return fit_variances(spikes)
 
 
 def check_support(counts: np.ndarray, molecules: np.ndarray) -> None:
@@ -191,8 +193,3 @@ def misfit_p_value(noise: TechnicalNoise, spikes: SpikeMoments) -> float:
     freedom = seen.sum() - 2
     spread = max(weight @ (ratio - 1) ** 2 / freedom, 1.0)
     return float(special.fdtrc(2, freedom, max(gain, 0.0) / 2 / spread))
-
-
-def describes(noise: TechnicalNoise, spikes: SpikeMoments) -> bool:
-    """Whether the spike-ins' variances are compatible with `noise`."""
-    return misfit_p_value(noise, spikes) >= REJECTION_LEVEL

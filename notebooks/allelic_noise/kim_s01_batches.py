@@ -62,6 +62,10 @@ if name:
     planted = obs["true_eta"].max() / obs["true_eta"].min() if "true_eta" in obs else None
     study.claim("eta_ratio", groups["eta"].max() / groups["eta"].min(), data=[name], truth=planted)
 
+# %%
+if name and cells["before"]["batch"].nunique() != 2:
+    study.lacks("pair of batches to compare with two clusters")
+elif name:
     before, after = (noise.cluster_agreement(table, "batch") for table in cells.values())
     study.say(
         f"The two clusters agree with the batches for {before:.0%} of cells before the division and "
