@@ -1,1 +1,40 @@
 """Gorin & Pachter 2023: transcription kinetics from spliced and unspliced counts."""
+
+from analysis.kinetics.choice import ModelChoice, choose_model
+from analysis.kinetics.comparison import Comparison, compare
+from analysis.kinetics.distributions import distribution
+from analysis.kinetics.filters import filter_cells, gene_filter, select_genes
+from analysis.kinetics.fitted import fitted_distribution, log_likelihood
+from analysis.kinetics.fitting import fit, refit
+from analysis.kinetics.groups import GroupFits, fit_groups
+from analysis.kinetics.ratio import likelihood_ratio
+from analysis.kinetics.results import Fit, Sampling, Scan, Settings
+from analysis.kinetics.sampling import confidence_region
+from analysis.kinetics.simulate import simulate_counts, simulate_dataset
+from analysis.kinetics.sizes import size_factors
+
+__all__ = [
+    "Comparison",
+    "Fit",
+    "GroupFits",
+    "ModelChoice",
+    "Sampling",
+    "Scan",
+    "Settings",
+    "choose_model",
+    "compare",
+    "confidence_region",
+    "distribution",
+    "filter_cells",
+    "fit",
+    "fit_groups",
+    "fitted_distribution",
+    "gene_filter",
+    "likelihood_ratio",
+    "log_likelihood",
+    "refit",
+    "select_genes",
+    "simulate_counts",
+    "simulate_dataset",
+    "size_factors",
+]

@@ -17,6 +17,7 @@ class Settings:
     procedure: str = "default"
     covariate: str = "length"
     size_factors: bool = False
+    limits: tuple[tuple[float, float], tuple[float, float]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Scan:
     points
         (points, 2): log10 C_u and log10 λ_s, the latter changing fastest.
     estimates
-        (points, genes, parameters): log10 maximum-likelihood estimates, NaN for genes not fitted.
+        (points, genes, parameters): log10 maximum-likelihood estimates.
     kld
         (points, genes): Kullback-Leibler divergence of the fit from the data, in nats.
     votes

@@ -1,0 +1,89 @@
+"""Which model of transcription suits each gene, and where its variability comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from analysis.kinetics.chunks import Workers
+from analysis.kinetics.compiled import kernel
+from analysis.kinetics.fitted import Data
+from analysis.kinetics.likelihood import FINAL_DENSITY
+from analysis.kinetics.margins import SPECIES
+from analysis.kinetics.models import MODELS, MOST_NODES, A, C, W, burst_nodes
+from analysis.kinetics.results import Fit
+from analysis.kinetics.sampling import capture_rates
+from analysis.kinetics.solution import CAPTURE, EVERY_START, THETA, solve, vectors
+
+SOURCES = ("intrinsic", "extrinsic", "technical")
+
+
+@dataclass(frozen=True, eq=False)
+class ModelChoice:
+    """Models compared gene by gene.
+
+    Attributes
+    ----------
+    genes
+        By gene: ``log_likelihood_<model>``; ``weight_<model>``, the Akaike weights; ``best_model``;
+        ``cv2_<source>_<species>``, the CV² of the counts in a cell of average size, split into intrinsic,
+        extrinsic and technical and averaged over models by weight; and ``status``.
+    """
+
+    genes: pd.DataFrame
+
+
+@kernel
+def _node_moments(family: int, ratios: np.ndarray) -> np.ndarray:
+    """(genes, 2, 2): for each species, Σ w a and 2 Σ w a²: the first two factorial cumulants at W = A = 1."""
+    nodes, out = np.empty((MOST_NODES, 6)), np.zeros((len(ratios), 2, 2))
+    for g in range(len(ratios)):
+        for q in range(burst_nodes(nodes, family, ratios[g], 1.0, FINAL_DENSITY)):
+            for species, column in enumerate((A, C)):
+                out[g, species, 0] += nodes[q, W] * nodes[q, column]
+                out[g, species, 1] += 2 * nodes[q, W] * nodes[q, column] ** 2
+    return out
+
+
+def _variation(data: Data, xs: np.ndarray) -> np.ndarray:
+    """(genes, 3, 2): CV² by source and species.
+
+    Intrinsic is the Poisson part of the molecules' variation, extrinsic is the rest of it, which comes
+    from the unsteady rate of transcription, and technical is what capture adds.
+    """
+    coordinates = 10 ** (xs[:, THETA] @ data.model.coordinates.T)
+    rate, scales = coordinates[:, :1], coordinates[:, 1:3]
+    first, second = _node_moments(data.model.family, coordinates[:, 3].copy()).transpose(2, 0, 1)
+    molecules, capture = rate * scales * first, 10 ** xs[:, CAPTURE]
+    technical = (1 if data.noise.repeats else 1 - capture) / (capture * molecules)
+    return np.stack([1 / molecules, second / (rate * first**2), technical], axis=1)
+
+
+def choose_model(fit: Fit, *, models: Sequence[str] | None = None, jobs: int | None = None) -> ModelChoice:
+    """Fit several models (all, by default) to the counts of `fit` and weigh them by AIC.
+
+    Capture belongs to the experiment and not to the model, so all are fitted at the sampling point of `fit`.
+    """
+    names = list(dict.fromkeys(models or MODELS))
+    likelihoods, criteria, variations = [], [], []
+    for name in names:
+        data = Data.of(fit, name)
+        xs = vectors(np.nan, capture_rates(fit.sampling, data.log_lengths))
+        solution = solve(fit.histograms, data.problem, xs, Workers(jobs), starts=EVERY_START)
+        likelihoods.append(solution.log_likelihood)
+        criteria.append(solution.log_likelihood - len(data.model.parameters))
+        variations.append(_variation(data, solution.x))
+    weights = softmax(criteria, axis=0)
+    averaged = np.einsum("mg,mgkz->kzg", weights, variations)
+
+    columns = {f"log_likelihood_{name}": values for name, values in zip(names, likelihoods, strict=True)}
+    columns |= {f"weight_{name}": values for name, values in zip(names, weights, strict=True)}
+    columns["best_model"] = np.array(names)[weights.argmax(axis=0)]
+    for z, species in enumerate(SPECIES):
+        columns |= {f"cv2_{source}_{species}": averaged[k, z] for k, source in enumerate(SOURCES)}
+    table = pd.DataFrame(columns, fit.histograms.genes)[data.votes].reindex(fit.genes.index)
+    return ModelChoice(table.assign(status=fit.genes["status"].where(table["best_model"].isna(), "ok")))
