@@ -154,6 +154,8 @@ def _ase(parser: argparse.ArgumentParser) -> None:
     add(
         "--features", metavar="FILE", help="each SNP's 'gene' and effective 'length', as count-alleles writes"
     )
+    add("--alpha", type=_number(float, 0), help="false discovery rate (default: 0.05; published: P < 0.001)")
+    add("--jobs", metavar="N", type=_number(int, 1), help="cores to use (default: all)")
     add("--gene-sets", metavar="GMT", help="test these sets for enrichment in the called genes")
     _spike_options(parser)
 
@@ -162,8 +164,14 @@ def _count_alleles(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("vcf", metavar="VCF", help="the SNPs that tell the alleles apart")
     add("bams", metavar="BAM", nargs="+", help="one file for each cell, or use --cell-tag")
+    add("--indels", metavar="VCF", help="if they are in a file of their own; SNPs near one are left out")
     add("--gtf", metavar="FILE", help="gives each SNP its gene and effective length")
-    add("--samples", nargs="+", metavar="NAME", help="of the VCF: the two parents, or one phased individual")
+    add(
+        "--samples",
+        nargs="+",
+        metavar="NAME",
+        help="of the VCF: one individual, or two parents (REF is the reference)",
+    )
     add("--cell-tag", metavar="TAG", help="the tag that names a read's cell, such as CB")
     add("--umi-tag", metavar="TAG", help="count distinct values of this tag, such as UB, instead of reads")
     add("--read-length", metavar="N", type=_number(int, 1), default=100, help="(default: %(default)s)")

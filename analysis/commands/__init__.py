@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from analysis.errors import InputError
 
-_EXTRAS = {"distributed": "cluster", "dask": "cluster", "pysam": "bam"}
+_EXTRAS = {"distributed": "cluster", "dask": "cluster"}
 
 
 def execute(args: Namespace) -> int:

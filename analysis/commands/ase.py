@@ -1,6 +1,5 @@
 """``scnoise ase`` and its report."""
 
-import logging
 from argparse import Namespace
 from functools import partial
 
@@ -14,8 +13,6 @@ from analysis.commands.report import BENJAMINI, KIM, Panel, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
 from analysis.io.files import reading
 from analysis.io.gene_sets import read_gene_sets
-
-log = logging.getLogger(__name__)
 
 
 def run(job: Job, args: Namespace) -> None:
@@ -31,7 +28,15 @@ def run(job: Job, args: Namespace) -> None:
             alleles[~alleles.obs_names.isin(spikes.obs_names[~keep])].copy(),
             spikes[keep].copy(),
         )
-    result = stochastic_ase(alleles, spikes, kind=args.kind, procedure=args.procedure, progress=job.progress)
+    result = stochastic_ase(
+        alleles,
+        spikes,
+        kind=args.kind,
+        procedure=args.procedure,
+        alpha=args.alpha,
+        jobs=args.jobs,
+        progress=job.progress,
+    )
 
     job.write_table(result.features, "features.csv")
     job.write_table(result.check.pairs, "spike_pairs.csv")
@@ -40,12 +45,12 @@ def run(job: Job, args: Namespace) -> None:
         job.write_table(result.genes, "genes.csv")
     enriched = None
     if gene_sets is not None:
-        tested = (result.features if result.genes is None else result.genes).dropna(subset="p_value")
         with reading(args.gene_sets):
-            enriched = enrichment(tested.index[tested["called"]], tested.index, gene_sets)
+            enriched = _enrichment(result, gene_sets)
         job.write_table(enriched, "enrichment.csv")
     summary = {
-        "cells": len(result.cells),
+        "cells": result.cells["status"].value_counts().to_dict(),
+        "alpha": result.settings["alpha"],
         "features": result.features["status"].value_counts().to_dict(),
         "called": result.features["called"].sum(),
         "spike_check": {
@@ -55,6 +60,15 @@ def run(job: Job, args: Namespace) -> None:
         },
     }
     job.finish(_report(args, alleles, result, enriched), summary, result)
+
+
+def _enrichment(result: StochasticASE, gene_sets: dict[str, list[str]]) -> pd.DataFrame:
+    """Called genes against tested genes of like expression."""
+    tested = (result.features if result.genes is None else result.genes).dropna(subset="p_value")
+    levels = (result.features["mean_a"] + result.features["mean_b"])[tested.get("top_snp", tested.index)]
+    return enrichment(
+        tested.index[tested["called"]], tested.index, gene_sets, expression=levels.set_axis(tested.index)
+    )
 
 
 def _report(
@@ -70,11 +84,12 @@ def _report(
         finding += f", as do {result.genes['called'].sum():,} of {result.genes['p_value'].count():,} genes"
     report = Report(
         "Stochastic allele-specific expression",
-        f"{finding}. {result.check.message}",
+        f"{finding}, {_rule(result)}. {result.check.message}",
         _methods(args, result),
         [KIM, BENJAMINI],
     )
     report.table(status_counts(result.features["status"], "features"))
+    report.table(status_counts(result.cells["status"], "cells"))
     report.heading("Diagnostics")
     panels: list[Panel] = [partial(plots.calibration, check=result.check)]
     if len(tested):
@@ -84,15 +99,18 @@ def _report(
         "Pairs of spike-ins with equal input cannot differ biologically, so their p-values should not rise "
         "above the diagonal. Then the features' p-values, and their allelic ratios by expression.",
     )
-    level = tested["mean_a"] + tested["mean_b"]
+    examples = tested[tested["status"] == "ok"]
+    if "gene" in examples:  # the SNPs of a gene look alike
+        examples = examples[~examples["gene"].duplicated() | examples["gene"].isna()]
+    level = examples["mean_a"] + examples["mean_b"]
     scatter = partial(plots.allele_scatter, alleles=alleles, result=result)
     report.heading("Best and worst fits to technical noise")
     report.figure(
-        [partial(scatter, feature=name) for name in tested[level >= level.median()].index[::-1][:3]],
+        [partial(scatter, feature=name) for name in examples[level >= level.median()].index[::-1][:3]],
         "Well-expressed features that technical noise explains best. Each dot is a cell.",
     )
     report.figure(
-        [partial(scatter, feature=name) for name in tested.index[:3]],
+        [partial(scatter, feature=name) for name in examples.index[:3]],
         "The features that it explains worst: the strongest evidence of stochastic allelic expression.",
     )
     report.heading("Results")
@@ -104,17 +122,30 @@ def _report(
         )
     if enriched is not None:
         report.table(
-            enriched, "Gene sets among the called genes, against those tested, as in enrichment.csv."
+            enriched,
+            "Gene sets among the called genes, against tested genes of like expression, as in "
+            "enrichment.csv.",
         )
     return report
 
 
+def _rule(result: StochasticASE) -> str:
+    alpha = result.settings["alpha"]
+    if result.settings["procedure"] == "published":
+        return f"at P < {alpha:g}"
+    return f"at a false discovery rate of {100 * alpha:g}%"
+
+
 def _methods(args: Namespace, result: StochasticASE) -> str:
+    cells = (result.cells["status"] != "no counts").sum()
+    null = (
+        "the paper's null model"
+        if args.procedure == "published"
+        else "a beta-binomial null for each cell's split between the alleles"
+    )
     return (
-        f"Allelic {'UMI' if args.kind == 'umi' else 'read'} counts in {len(result.cells):,} cells were "
-        "tested for more cell-to-cell variation in their ratio than technical noise produces, following Kim "
-        "et al. (2015), with scnoise "
-        f"{__version__}{' and the published null model' * (args.procedure == 'published')}. Technical noise "
-        "was estimated from spike-ins, and the test was checked on pairs of spike-ins with equal input. "
-        "P-values were adjusted as in Benjamini & Hochberg (1995)."
+        f"Allelic {'UMI' if args.kind == 'umi' else 'read'} counts in {cells:,} cells were tested for more "
+        "cell-to-cell variation in their balance than technical noise produces, following Kim et al. (2015), "
+        f"with scnoise {__version__} and {null}. Technical noise was estimated from spike-ins. Calls were "
+        f"made {_rule(result)}; q-values follow Benjamini & Hochberg (1995). {result.check.message}"
     )

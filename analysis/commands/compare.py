@@ -4,6 +4,7 @@ import logging
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from analysis.errors import InputError
 from analysis.io.store import RESULT_FILE
 from analysis.kinetics.comparison import Comparison, compare
 from analysis.kinetics.groups import GroupFits
+from analysis.kinetics.results import Fit
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,15 @@ def run(job: Job, args: Namespace) -> None:
         "changes": tested["change"].value_counts().to_dict(),
     }
     job.finish(_report(groups, result, genes), summary, result)
+
+
+def _counts(ax: Any, fits: dict[str, Fit], gene: str, row: pd.Series) -> None:
+    from analysis.plots import common, kinetics, style
+
+    for (name, fit), color in zip(fits.items(), (style.ORANGE, style.TEAL), strict=True):
+        kinetics.marginal(ax, fit, gene, "spliced", color, name)
+    ax.set_title(common.plain(f"{str(row.get('symbol', gene))[:24]} ({row['change']})"))
+    ax.legend()
 
 
 def _report(groups: GroupFits, result: Comparison, genes: pd.DataFrame) -> Report:
@@ -96,6 +107,13 @@ def _report(groups: GroupFits, result: Comparison, genes: pd.DataFrame) -> Repor
             for p in first.parameters
         ],
         "Estimates in the two groups (the largest replicate of each). Most genes should lie near the line.",
+    )
+    report.figure(
+        [
+            partial(_counts, fits=dict(zip(names, (first, second), strict=True)), gene=gene, row=row)
+            for gene, row in genes.loc[result.changed.index[:3]].iterrows()
+        ],
+        "The spliced counts of the most significant genes, with the fitted distributions.",
     )
     report.heading("Results")
     report.table(tested.drop(columns="status"), "The tested genes; genes.csv lists every gene.")

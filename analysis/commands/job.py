@@ -40,7 +40,8 @@ class _Notes(logging.Handler):
         line, warning = record.getMessage(), record.levelno >= logging.WARNING
         if (warning or not self.quiet) and line not in self.lines:
             print("warning: " * warning + line, file=sys.stderr)
-        self.lines[line] = warning
+        if not line.startswith("Fitting "):  # progress, which says nothing once it is over
+            self.lines[line] = warning
 
 
 class Job:

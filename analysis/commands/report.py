@@ -58,24 +58,15 @@ class Report:
 
     def figure(self, panels: Sequence[Panel], caption: str) -> None:
         """Add panels, up to three to a row."""
-        from matplotlib.figure import Figure
-
-        from analysis.plots import style
-
         if not panels:
             return
-        columns = min(len(panels), 3)
-        rows = math.ceil(len(panels) / columns)
-        size = (2.9 * columns, 2.3 * rows) if len(panels) > 1 else (4.2, 3.1)
-        image = io.BytesIO()
-        with style.context(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
-            figure = Figure(figsize=size)
-            for number, panel in enumerate(panels, 1):
-                panel(figure.add_subplot(rows, columns, number))
-            figure.savefig(image, format="png", dpi=170, pil_kwargs={"compress_level": 3})
-        png = base64.b64encode(image.getvalue()).decode()
-        self.blocks.append({"png": png, "caption": caption, "width": round(115 * size[0])})
+        try:
+            png, inches = _draw(panels)
+        except (ValueError, ArithmeticError) as error:  # odd data must not cost the user the results
+            warnings.warn(f"A figure of the report could not be drawn: {error}", stacklevel=2)
+            self.text(f"This figure could not be drawn ({error}): {caption}")
+        else:
+            self.blocks.append({"png": png, "caption": caption, "width": round(115 * inches)})
 
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
         """Add a table with its index. A long one can be searched and sorted."""
@@ -100,6 +91,25 @@ class Report:
             files(__package__).joinpath("report.html").read_text(encoding="utf-8")
         )
         return template.render(**vars(self), **record, log=log, page=PAGE)
+
+
+def _draw(panels: Sequence[Panel]) -> tuple[str, float]:
+    """The panels as a base64 PNG, and its width in inches."""
+    from matplotlib.figure import Figure
+
+    from analysis.plots import style
+
+    columns = min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    size = (2.9 * columns, 2.3 * rows) if len(panels) > 1 else (4.2, 3.1)
+    image = io.BytesIO()
+    with style.context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
+        figure = Figure(figsize=size)
+        for number, panel in enumerate(panels, 1):
+            panel(figure.add_subplot(rows, columns, number))
+        figure.savefig(image, format="png", dpi=170, pil_kwargs={"compress_level": 3})
+    return base64.b64encode(image.getvalue()).decode(), size[0]
 
 
 def _shown(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
@@ -113,7 +112,7 @@ def with_spikes(counts: AnnData, spikes: pd.DataFrame) -> AnnData:
 
 
 def read_alleles(allele_a: PathLike, allele_b: PathLike) -> AnnData:
-    """Read two features x cells tables into layers ``allele_a`` and ``allele_b``, aligned by name.
+    """Read two features x cells tables into sparse layers ``allele_a`` and ``allele_b``, aligned by name.
 
     A feature absent from one table has zero counts there. A cell absent from one table is left out.
     """
@@ -138,14 +137,14 @@ def read_alleles(allele_a: PathLike, allele_b: PathLike) -> AnnData:
     if len(lone := a.var_names.symmetric_difference(b.var_names)):
         log.info("Features absent from one allele table count as zero there: %s.", names.listed(lone))
 
-    def aligned(table: AnnData) -> np.ndarray:
-        values = np.zeros((len(cells), len(features)))
-        values[:, features.get_indexer(table.var_names)] = table.X[
-            table.obs_names.get_indexer(cells)
-        ].toarray()
-        return values
+    def aligned(table: AnnData) -> sparse.csr_matrix:
+        rows = table.X[table.obs_names.get_indexer(cells)]
+        columns = features.get_indexer(table.var_names)[rows.indices]
+        return sparse.csr_matrix(
+            (rows.data, columns, rows.indptr), (len(cells), len(features))
+        ).sorted_indices()
 
     layers = {"allele_a": aligned(a), "allele_b": aligned(b)}
-    if np.array_equal(layers["allele_a"], layers["allele_b"]):
+    if (layers["allele_a"] != layers["allele_b"]).nnz == 0:
         raise InputError(f"{allele_a} and {allele_b} hold the same counts")
     return AnnData(obs=pd.DataFrame(index=cells), var=pd.DataFrame(index=features), layers=layers)

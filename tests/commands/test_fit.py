@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 
 from analysis import cli, io, kinetics
+from analysis.commands.report import Report
 from analysis.kinetics.models import MODELS
 from analysis.kinetics.results import Fit
 
@@ -199,3 +200,21 @@ def test_bad_input_gives_one_message_and_leaves_nothing(
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not (tmp_path / "out").exists()
+
+
+def test_a_figure_that_cannot_be_drawn_does_not_sink_the_report():
+    report = Report("Title", "Finding")
+    with pytest.warns(UserWarning, match="could not be drawn"):
+        report.figure([lambda ax: ax.set_xlim(0, np.nan)], "Caption")
+    assert "could not be drawn" in report.render({}, {"settings": {}, "inputs": {}, "versions": {}})
+
+
+def test_every_model_is_weighed(scnoise, fitted, tmp_path):
+    options = ("--model", "all", "--max-genes", 3, *AT)
+    assert scnoise("fit", fitted.parent / "counts.h5ad", *options, "--out", tmp_path) == 0
+    weights = table(tmp_path, "models.csv").filter(like="weight_").dropna()
+    assert weights.shape == (3, len(MODELS))
+    np.testing.assert_allclose(weights.sum(axis=1), 1)
+    np.testing.assert_array_equal(
+        io.load(tmp_path / "models").genes.loc[weights.index, weights.columns], weights
+    )

@@ -150,9 +150,9 @@ def test_spikes_that_are_not_in_the_counts(saved):
 def test_allele_tables_are_aligned_by_name(saved):
     other = (EXPECTED + 1).iloc[:0:-1, ::-1]
     alleles = io.read_alleles(saved(CLEAN), saved(other.to_csv(), "b.csv"))
-    np.testing.assert_array_equal(alleles.layers["allele_a"].T, EXPECTED)
+    np.testing.assert_array_equal(alleles.to_df("allele_a").T, EXPECTED)
     np.testing.assert_array_equal(
-        alleles.layers["allele_b"].T, (EXPECTED.to_numpy() + 1) * [[0], [1], [1], [1]]
+        alleles.to_df("allele_b").T, (EXPECTED.to_numpy() + 1) * [[0], [1], [1], [1]]
     )
     with pytest.raises(InputError, match="only 0 cells in common"):
         io.read_alleles(saved(CLEAN), saved(other.add_suffix("_b").to_csv(), "b.csv"))
