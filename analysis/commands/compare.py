@@ -3,6 +3,7 @@
 import logging
 from argparse import Namespace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,13 @@ def run(job: Job, args: Namespace) -> None:
     job.finish(_report(groups, result, genes), summary, result)
 
 
+def _shown_pair(first: dict[str, Fit], second: dict[str, Fit]) -> tuple[Fit, Fit]:
+    """The largest pair of fits, from one replicate if possible, so that depth does not set them apart."""
+    pairs = [(fit, second[name]) for name, fit in first.items() if name in second]
+    pairs = pairs or list(product(first.values(), second.values()))
+    return max(pairs, key=lambda pair: min(fit.histograms.n_cells for fit in pair))
+
+
 def _counts(ax: Any, fits: dict[str, Fit], gene: str, row: pd.Series) -> None:
     from analysis.plots import common, kinetics, style
 
@@ -98,15 +106,14 @@ def _report(groups: GroupFits, result: Comparison, genes: pd.DataFrame) -> Repor
         "diagonal of the last panel keep their mean. Errors in size and frequency also lie along it.",
     )
     names = (result.first, result.second)
-    first, second = (
-        max(groups.fits[name].values(), key=lambda fit: fit.histograms.n_cells) for name in names
-    )
+    first, second = _shown_pair(*(groups.fits[name] for name in names))
     report.figure(
         [
             partial(plots.agreement, first=first, second=second, parameter=p, names=names)
             for p in first.parameters
         ],
-        "Estimates in the two groups (the largest replicate of each). Most genes should lie near the line.",
+        "Estimates in the two groups (one replicate of each, the same if they share one). Most genes should "
+        "lie near the line.",
     )
     report.figure(
         [
