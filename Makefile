@@ -99,7 +99,7 @@ help:  ## show this list
 
 $(NOTEBOOKS): %: $(call executed,%)
 
-$(RESULTS)/claims.csv: $(call executed,$(NOTEBOOKS)) $(wildcard analysis/replication/claims.*) | $(READY)
+$(RESULTS)/claims.csv: $(call executed,$(NOTEBOOKS)) $(wildcard notebooks/*/ analysis/replication/claims.*) | $(READY)
 	@$(RUN) claims
 
 $(call executed,%): $(READY)

@@ -97,6 +97,9 @@ def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate
     or a dict of these. Callers always get it as read back from disk.
     """
     signature = inspect.signature(function)
+    source = Path(inspect.getfile(function))
+    # A step typed into a notebook cell has no file to watch, so its text names it.
+    identity = function.__module__ if source.is_file() else inspect.getsource(function)
     title = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     @functools.wraps(function)
@@ -105,14 +108,14 @@ def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate
         bound.apply_defaults()
         arguments = json.dumps(list(bound.arguments.items())[1:], sort_keys=True)
         label = re.sub(r"\W+", "_", " ".join(arg for arg in args if isinstance(arg, str)), flags=re.ASCII)
-        folder = study.results / "steps" / f"{title}-{label[:60]}-{_hash([function.__module__, arguments])}"
+        folder = study.results / "steps" / f"{title}-{label[:60]}-{_hash([identity, arguments])}"
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.parent / f".{folder.name}.lock"):
             record = read_record(folder / "step.json")
             keep = bool(os.environ.get("SCNOISE_KEEP_STEPS"))
             if record is None or not is_current(study, record["inputs"], ignore_code=keep):
                 with recording(study) as inputs:
-                    study.uses_code(Path(inspect.getfile(function)), plots=False)
+                    study.uses_code(source, plots=False)
                     result = function(study, *args, **kwargs)
                 (folder / "step.json").unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)

@@ -40,6 +40,7 @@ def run(study: Study, name: str) -> None:
     import jupytext
     import nbformat
     import papermill
+    from nbclient.exceptions import DeadKernelError
     from traitlets.config import Config
 
     source, output, record = notebooks(study)[name], executed(study, name), _record(study, name)
@@ -60,13 +61,14 @@ def run(study: Study, name: str) -> None:
     for figure in (read_record(record) or {}).get("figures", []):
         (study.results / "figures" / figure).unlink(missing_ok=True)
     failed = study.results / "failed" / output.name
-    for path in (record, output, failed):
+    for path in (record, output, failed, study.results / "claims.csv"):
         path.unlink(missing_ok=True)
     for path in (output, failed):
         path.parent.mkdir(parents=True, exist_ok=True)
 
     start = time.perf_counter()
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not one of the user's
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to other notebooks and to the fits
     with tempfile.TemporaryDirectory() as sockets:
         # Sockets in a private folder: kernels that start together cannot race for a port.
         config = Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"})
@@ -84,6 +86,8 @@ def run(study: Study, name: str) -> None:
         except papermill.PapermillExecutionError as error:
             detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
             raise InputError(f"The notebook {name} stopped; see {failed}\n{detail}") from None
+        except DeadKernelError:
+            raise InputError(f"The notebook {name} was killed. If memory ran out, try JOBS=1.") from None
     made = read_record(record) or {}
     write_record(record, **made | {"inputs": made["inputs"] | code})
     done.cells.pop()
