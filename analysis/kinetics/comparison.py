@@ -12,6 +12,7 @@ from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.ratio import likelihood_ratio
 from analysis.kinetics.replicates import moderated_test, shared_shift, welch_test
 from analysis.kinetics.results import Fit
+from analysis.multiple_testing import q_values
 from analysis.procedure import is_published
 
 logger = logging.getLogger(__name__)
@@ -127,15 +128,6 @@ def _column(fits: list[Fit], name: str) -> np.ndarray:
     return np.column_stack([fit.genes[name].to_numpy() for fit in fits])
 
 
-def _q_values(p_values: pd.Series) -> np.ndarray:
-    """Benjamini and Hochberg's, over the tests that were run."""
-    from scipy.stats import false_discovery_control
-
-    q_values, run = np.full(len(p_values), np.nan), p_values.notna().to_numpy()
-    q_values[run] = false_discovery_control(p_values[run])
-    return q_values
-
-
 def _test_parameters(
     sides: list[list[Fit]], published: bool, paired: bool, fdr: float
 ) -> tuple[pd.DataFrame, dict[str, float]]:
@@ -154,7 +146,7 @@ def _test_parameters(
         tables.append(table.set_axis(example.genes.index).dropna(subset="p_value"))
         shifts[short(name)] = shift
     tests = pd.concat(tables).rename(columns={"effect": "log2_fold"})
-    tests["q_value"] = _q_values(tests["p_value"])
+    tests["q_value"] = q_values(tests["p_value"])
     if published:
         level = PUBLISHED_LEVEL / len(example.histograms.genes)
         tests["called"] = (tests["p_value"] < level) & (tests["log2_fold"].abs() > 1)
@@ -175,7 +167,7 @@ def _summarise(tests: pd.DataFrame, sides: list[list[Fit]], published: bool, fdr
     simes = tests["p_value"] * p_values.transform("size") / p_values.rank(method="first")
     genes = pd.DataFrame({"log2_fold_size": folds["b"], "log2_fold_frequency": -folds["beta"]})
     genes["p_value"] = simes.groupby(level=0).min()
-    genes["q_value"] = _q_values(genes["p_value"])
+    genes["q_value"] = q_values(genes["p_value"])
     size, frequency = called["b"], called["beta"] | called["gamma"]
     changed = size | frequency if published else genes["q_value"] <= fdr
     kinds = {"none": ~changed, "both": size & frequency, "size": size, "frequency": frequency}

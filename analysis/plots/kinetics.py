@@ -16,8 +16,8 @@ from analysis.plots.common import dots, no_data, plain
 
 NAMES = {
     "log10_b": "burst size b",
-    "log10_beta": "splicing rate β/k",
-    "log10_gamma": "degradation rate γ/k",
+    "log10_beta": "splicing β/k",
+    "log10_gamma": "degradation γ/k",
     "log10_shape": "shape",
 }
 LENGTH = "log₁₀ gene length (bp)"

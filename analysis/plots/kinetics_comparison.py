@@ -39,8 +39,8 @@ def agreement(
 ) -> None:
     """One parameter in two fits, over the genes that both retain, with Pearson's correlation.
 
-    Without `markers` each gene has its 99% intervals (Fig. 3b). With them it is a dot, and the markers are
-    drawn even if their fit was rejected (Fig. 4a).
+    Without `markers` each has its 99% intervals, and rejected genes are grey (Fig. 3b). With them each is a
+    dot, and the markers are drawn even if their fit was rejected (Fig. 4a).
     """
     ok = fold_changes(first, second)["retained"]
     if not ok.any():
@@ -50,10 +50,11 @@ def agreement(
     _highlight(ax, x, y, markers)
     identity(ax)
     if markers is None:
+        dots(ax, x[~ok], y[~ok], style.GREY, s=3, zorder=1.5)
         x, y = x[ok], y[ok]
         dx, dy = (Z_99 * fit.genes.loc[x.index, f"{parameter}_se_fixed"] for fit in (first, second))
         for lines, at, centre, half in ((ax.hlines, y, x, dx), (ax.vlines, x, y, dy)):
-            lines(at, centre - half, centre + half, style.GOLD, lw=0.5, alpha=0.4, zorder=1, rasterized=True)
+            lines(at, centre - half, centre + half, style.GOLD, lw=0.5, alpha=0.6, zorder=1, rasterized=True)
     note(ax, f"ρ = {concordance(first, second).loc[parameter, 'correlation']:.2f}")
     ax.set(title=f"log₁₀ {NAMES[parameter]}", xlabel=plain(names[0]), ylabel=plain(names[1]))
 
@@ -76,7 +77,7 @@ def fold_pair(ax: Axes, folds: pd.DataFrame, x: str, y: str, markers: Markers | 
     _highlight(ax, folds[x], folds[y], markers)
     identity(ax)
     note(ax, f"ρ = {kept[x].corr(kept[y], min_periods=3):.2f}")
-    ax.set(xlabel=f"log₂ fold change in {FOLDS[x]}", ylabel=f"log₂ fold change in {FOLDS[y]}")
+    ax.set(xlabel=f"log₂ ratio, {FOLDS[x]}", ylabel=f"log₂ ratio, {FOLDS[y]}")
 
 
 def size_against_frequency(
@@ -95,7 +96,7 @@ def size_against_frequency(
     reach = max(*np.abs(ax.get_xlim()), *np.abs(ax.get_ylim()), 1)
     ax.plot([-reach, reach], [reach, -reach], color=style.ORANGE, alpha=0.5, linewidth=2, zorder=0)
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
-    ax.set(xlabel="log₂ fold change in burst size", ylabel="log₂ fold change in burst frequency")
+    ax.set(xlabel="log₂ ratio, burst size", ylabel="log₂ ratio, burst frequency")
 
 
 def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
@@ -124,7 +125,7 @@ def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
         )
     reach = 1.1 * max(fold.abs().max(), 1)
     ax.set(xlim=(-reach, reach), ylim=(0, 1.3 * max(height.max(), 2)))
-    ax.set(xlabel=f"log₂ fold change in {FOLDS[parameter]}", ylabel="−log₁₀ p")
+    ax.set(xlabel=f"log₂ ratio, {FOLDS[parameter]}", ylabel="−log₁₀ p")
     ax.legend(loc="upper left", borderaxespad=0.1, labelspacing=0.2, fontsize=6.5, handlelength=1)
 
 

@@ -125,11 +125,11 @@ def null_splits(study: Study, splits: int) -> pd.DataFrame:
         assert result.tests is not None
         p_values = result.tests["p_value"]
         rows.append(
-            (len(p_values), (p_values < 0.05).mean(), result.tests["called"].sum(), len(result.changed))
+            (len(p_values), (p_values < 0.05).sum(), result.tests["called"].sum(), len(result.changed))
         )
-    return pd.DataFrame(
-        rows, columns=["tests", "share below 0.05", "tests called", "genes called"]
-    ).rename_axis("split")
+    return pd.DataFrame(rows, columns=["tests", "below 0.05", "tests called", "genes called"]).rename_axis(
+        "split"
+    )
 
 
 def markers(study: Study, role: str, types: tuple[str, ...] | list[str]) -> dict[str, list[str]]:

@@ -21,6 +21,7 @@ SCENARIOS = (
     "unequal cells",
     "unequal cells, size factors",
     "mixed cell types",
+    "capture scatters about length",
 )
 
 
@@ -41,6 +42,12 @@ def _scenario(scenario: str, exponent: float, n_genes: int, n_cells: int, seed: 
     table = draw_genes(n_genes, rng=rng)
     if scenario == "b falls with length":
         table["log10_b"] -= 0.4 * (np.log10(table["length"]) - np.log10(table["length"]).mean())
+    if scenario == "capture scatters about length":
+        # Each gene's λ_u is off its line by a normal amount with SD 0.3 in log10, which the fit is not told.
+        effective = table["length"] * 10 ** (rng.normal(0, 0.3, n_genes) / exponent)
+        adata = simulate_dataset(table.assign(length=effective), n_cells, exponent=exponent, rng=rng)
+        adata.var["length"] = table["length"]
+        return adata
     if scenario != "mixed cell types":
         cv = SIZE_CV * scenario.startswith("unequal")
         return simulate_dataset(table, n_cells, exponent=exponent, size_cv=cv, rng=rng)

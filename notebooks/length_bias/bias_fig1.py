@@ -59,3 +59,9 @@ for parameter, slope in length_trends(fit)["slope"].items():
 study.say(
     f"{len(fit.retained):,} of {len(fit.genes):,} genes are retained, in {fit.histograms.n_cells:,} cells."
 )
+
+# %% [markdown]
+# One data set can mislead, so here are the same slopes, with their 95% intervals, in all those of panel a.
+
+# %%
+steps.slopes({name: steps.noise_free(study, name) for name in overview})

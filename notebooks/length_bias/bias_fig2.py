@@ -58,12 +58,21 @@ study.save(figure, "bias_figure_2", data=shown)
 # ## Are the length trends gone?
 #
 # The model divides each gene's unspliced burstiness by its length, so it lowers the slopes of b and γ by
-# about 1 whatever the data are. It removes a trend only if that trend was about 1 to begin with.
+# about 1 whatever the data are. It removes a trend only if that trend was about 1 to begin with. The
+# expression filter tilts the slopes as well: a short gene, being captured poorly, passes only if its bursts
+# are large or frequent. On simulated data the planted slope is therefore that of the genes that were
+# retained.
 
 # %%
 truth = steps.planted_slopes(study, showcase, fit)
 for parameter, slope in length_trends(fit)["slope"].items():
     study.claim(f"length_biased_slope_{short(parameter)}", slope, data=[showcase], truth=truth[parameter])
+
+# %% [markdown]
+# The claims are judged on the data set of panel b. The others may differ; intervals are 95%.
+
+# %%
+steps.slopes({name: steps.scan(study, name) for name in shown})
 
 # %% [markdown]
 # ## Where are the optima, and does the model fit?

@@ -99,11 +99,12 @@ if single:
 if single:
     observed, null = steps.split_half(study, "cell_types")[library, *types]
     figure, axes = panels(2, height=2.4)
+    reach = 1.1 * pd.concat([observed, null])[["beta", "gamma"]].abs().max(axis=None)
     for ax, table, title in zip(
         axes, (observed, null), ("between the types", "between random halves"), strict=True
     ):
+        ax.set(title=title, xlim=(-reach, reach), ylim=(-reach, reach))
         pairs.fold_pair(ax, table, "beta", "gamma")
-        ax.set(title=title, xlim=axes[0].get_xlim(), ylim=axes[0].get_ylim())
     study.save(figure, "bias_figure_4_null", data=[library])
     rho, whole = steps.beta_gamma(observed, null), kept["beta"].corr(kept["gamma"])
     study.claim("beta_gamma_fold_correlation", whole, data=[library])
@@ -113,6 +114,12 @@ if single:
         f"{null['beta'].var() / observed['beta'].var():.0%} of the variance of the fold changes in β/k, "
         f"and with its share removed the correlation is {rho['corrected']:.2f}."
     )
+
+# %% [markdown]
+# So a high correlation is no evidence by itself, and the second claim asks only whether it exceeds the
+# null's. The corrected figure answers the better question of whether the true changes covary. Even that
+# need not be regulation: if one type's cells vary more in size, a fit with equal cells moves b, β and γ of
+# every gene together, along the line of panel c.
 
 # %% [markdown]
 # ## Genes modulated at constant mean

@@ -27,7 +27,7 @@ for batch, names in study.batches().items():
 # ## Slopes on log10 length, with 95% intervals
 #
 # Only genes with enough counts are fitted. A short gene, which is captured poorly, has enough only if its
-# bursts are large, so selection alone tilts the slope of b downwards a little.
+# bursts are large or frequent, so selection alone tilts the slope of b down and those of β/k and γ/k up.
 
 # %%
 falling = sum(length_trends(fit).loc["log10_b", "high"] < 0 for fit in fits.values())

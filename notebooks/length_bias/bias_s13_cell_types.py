@@ -2,7 +2,7 @@
 # # Section S7.10: cell types in detail
 #
 # Figure 4 for every pair of cell types and every library. Genes must pass the default goodness-of-fit test,
-# but markers are drawn in any case.
+# but markers are drawn in any case: the first type's in orange, the second's in violet-red.
 
 # %% tags=["parameters"]
 tier = "demo"
@@ -29,7 +29,7 @@ contrasts = {}
 for role in roles:
     fits = steps.groups(study, role).fits
     for library, *types in steps.contrasts(study, role):
-        contrasts[role, library, *types] = (
+        contrasts[library, *types] = (
             [fits[name][library] for name in types],
             steps.markers(study, role, types),
         )
@@ -64,7 +64,7 @@ else:
 if contrasts:
     (levels, a), (changes, b) = (panels(3 * len(contrasts), height=1.8) for _ in range(2))
     modes, c = panels(len(contrasts), columns=4)
-    for i, ((_, library, *types), (fits, markers)) in enumerate(contrasts.items()):
+    for i, ((library, *types), (fits, markers)) in enumerate(contrasts.items()):
         folds = fold_changes(*fits)
         for j, (x, y) in enumerate(combinations(("b", "beta", "gamma"), 2)):
             pairs.agreement(

@@ -11,8 +11,6 @@ tier = "demo"
 smoke = False
 
 # %%
-from IPython.display import display
-
 from analysis.kinetics.comparison import compare
 from analysis.plots import style
 from analysis.plots.common import plain
@@ -47,9 +45,12 @@ else:
 
 # %%
 if design:
-    null = steps.null_splits(study, 1 if smoke else 5)
-    study.say(f"{(null['tests called'] > 0).sum()} of {len(null)} splits of {types[0]} gave any call.")
-    display(null.round(3))
+    null = steps.null_splits(study, 1 if smoke else max(4000 // len(results["default"].genes), 3))
+    study.say(
+        f"Of {len(null)} splits of {types[0]}, {(null['tests called'] > 0).sum()} called any parameter and "
+        f"{(null['genes called'] > 0).sum()} any gene. Of their {null['tests'].sum():,} tests, "
+        f"{null['below 0.05'].sum() / null['tests'].sum():.1%} fell below p = 0.05."
+    )
 
 # %% [markdown]
 # ## Different distributions, like means
@@ -61,10 +62,9 @@ if design:
 if design:
     steady, library = results["default"].changed.query("constant_mean"), design.datasets[-1]
     fits = [steps.groups(study, role).fits[name][library] for name in types]
-    usable = steady.index.isin(fits[0].retained.index.intersection(fits[1].retained.index))
     symbols, by_size = steps.cells(study, role).var["symbol"], steady["change"].isin(["size", "both"])
     for kind, chosen in (("size", by_size), ("frequency", steady["change"] == "frequency")):
-        genes = steady.index[chosen & usable][:6]
+        genes = steady.index[chosen][:6]
         study.say(f"Genes with a change in burst {kind}{' alone' * (kind == 'frequency')}: {chosen.sum()}.")
         if len(genes):
             figure, axes = panels(2 * len(genes), columns=4, height=1.6)

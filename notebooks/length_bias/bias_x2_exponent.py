@@ -11,8 +11,9 @@
 # ## Simulated studies
 #
 # Each has a true α of 1 or 0.5. In turn, the cells obey the model; true burst size falls as L^−0.4; cell
-# size varies with CV 0.4 and the fit ignores it; it varies and the fit is given the true sizes; or two cell
-# types are pooled whose burst frequencies typically differ twofold. Bars are 95% intervals.
+# size varies with CV 0.4 and the fit ignores it; it varies and the fit is given the true sizes; two cell
+# types are pooled whose burst frequencies typically differ twofold; or each gene's capture rate is
+# typically twofold off what its length predicts. Bars are 95% intervals.
 
 # %% tags=["parameters"]
 tier = "demo"
@@ -27,7 +28,7 @@ from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
 simulated = steps.simulated_exponents(study)
-figure, axes = panels(2, columns=2, height=2.3)
+figure, axes = panels(2, columns=2, height=2.6)
 for ax, (truth, table) in zip(axes, simulated.groupby("truth"), strict=True):
     intervals(ax, table["scenario"], table["exponent"], table["se"], reference=truth)
     ax.set(title=f"simulated with α = {truth:g}", xlabel="fitted α")
@@ -66,11 +67,15 @@ below = (equal["exponent"] + 1.96 * equal["se"] < 1).sum()
 study.say(
     f"With cells as equals, α runs from {equal['exponent'].min():.2f} to {equal['exponent'].max():.2f}, "
     f"and its interval lies below 1 in {below} of {len(equal)} data sets. In simulations with a true α of 1, "
-    f"unequal cells gave {means.loc['unequal cells', 1.0]:.2f} and mixed cell types "
-    f"{means.loc['mixed cell types', 1.0]:.2f}."
+    f"unequal cells gave {means.loc['unequal cells', 1.0]:.2f}, mixed cell types "
+    f"{means.loc['mixed cell types', 1.0]:.2f} and scattered capture "
+    f"{means.loc['capture scatters about length', 1.0]:.2f}."
 )
 
 # %% [markdown]
-# The intervals allow for chance, not for a wrong model, and the simulations try only two of the ways in
+# The intervals allow for chance, not for a wrong model, and the simulations try only a few of the ways in
 # which it can be wrong. An α below 1 says that the model with α = 1 fits worse. It does not by itself show
 # that capture grows more slowly than length.
+#
+# A covariate that only roughly measures what drives capture pulls α down. The demo tier shows this: its
+# capture follows length, and its tract counts scatter about length.

@@ -46,8 +46,9 @@ study.save(figure, "bias_model_confusion", data=[])
 # ## This tier's data
 #
 # All models are fitted with equal cells at the bursty model's optimum, which favours that model. Unequal
-# cells and mixed cell types favour the extrinsic one. The right panel splits each gene's spliced CV² by its
-# best model.
+# cells and mixed cell types can pass for extrinsic noise. The right panel splits each gene's spliced CV² by
+# source: molecule counting (intrinsic), an unsteady rate of transcription (extrinsic) and capture
+# (technical), averaged over the models by weight.
 
 # %%
 name = study.role("showcase")
@@ -62,6 +63,6 @@ right.set_ylabel("share of spliced CV²")
 study.save(figure, "bias_model_choice", data=[name])
 decided = (genes.filter(like="weight_").max(axis=1) > 0.9).mean()
 study.say(
-    f"Over {len(genes):,} genes the {mean.idxmax()} model has the most weight ({mean.max():.2f}), and the "
-    f"bursty model has {mean['bursty']:.2f}. One model takes over 0.9 of the weight in {decided:.0%} of genes."
+    f"Over {len(genes):,} genes the {mean.idxmax()} model has the most weight, {mean.max():.2f} on average. "
+    f"One model takes over 0.9 of the weight in {decided:.0%} of genes."
 )

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from analysis.errors import InputError
+from analysis.kinetics import distribution
 from analysis.kinetics.moments import moments, observed_moments
 from analysis.kinetics.simulate import draw_genes, simulate_counts, simulate_dataset
 
@@ -65,3 +67,15 @@ def test_capture_follows_length_exponent_and_cell_size():
 def test_impossible_settings_are_refused(options):
     with pytest.raises(InputError):
         simulate_counts((1, 0, 0), 5, **options)
+
+
+@pytest.mark.parametrize("noise", ["none", "bernoulli", "poisson"])
+@pytest.mark.parametrize("model", MODELS)
+def test_simulated_counts_follow_the_solved_distribution(model, noise):
+    theta, n = draw_genes(1, model=model, rng=2).iloc[0, 1:].to_numpy(), 40_000
+    options = {"model": model, "noise": noise, "capture": (0, 0) if noise == "none" else (-0.8, -0.4)}
+    observed = np.histogram2d(*simulate_counts(theta, n, **options), [np.arange(41) - 0.5] * 2)[0]
+    expected = n * distribution(theta, (40, 40), **options)
+    common = expected >= 5
+    bins = [np.append(table[common], n - table[common].sum()) for table in (observed, expected)]
+    assert stats.chisquare(*bins).pvalue > 1e-3
