@@ -12,7 +12,7 @@ references:  # for `make counts`
 tiers:
   demo:
     description: Simulated by the project's own models, with the truth known.
-    settings: {genes: 250, cell_type_genes: 300, replicated_cell_type_genes: 700, control_genes: 60}
+    settings: {genes: 600, cell_type_genes: 600, replicated_cell_type_genes: 700, control_genes: 200}
     datasets:
       blood_large_v3: &library
         standing: simulated

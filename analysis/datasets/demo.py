@@ -19,14 +19,14 @@ THETA = ["log10_b", "log10_beta", "log10_gamma"]
 # How log10 of (b, β, γ) moves when the quantity rises tenfold. Rates are in units of the burst frequency.
 MODULATIONS = {"size": (1, 0, 0), "frequency": (0, -1, -1), "constant_mean": (1, 1, 1)}
 
-EXPRESSED_SHARE = 0.3  # the other genes burst 10 to 300 times less often
+EXPRESSED_SHARE = 0.3  # the other genes have rare, small bursts, and seldom pass the expression filter
 PLANTED_SHARE = 0.03  # of the expressed genes, for each kind of modulation
 PLANTED_FOLD = 4
 MARKERS_PER_TYPE = 4
 MARKER_FOLD = 20
 ANIMAL_SD = 0.04  # of each log10 parameter
 SIZE_CV = 0.1
-EMPTY_PER_CELL = 2
+EMPTY_PER_CELL = 5
 BASES_PER_TRACT = 250
 
 
@@ -38,7 +38,8 @@ def _genes(tissue: str, n_genes: int) -> pd.DataFrame:
     rng = _stream(tissue, "genes")
     genes = draw_genes(n_genes, rng=rng)
     quiet = np.arange(n_genes) >= EXPRESSED_SHARE * n_genes
-    genes[THETA] -= np.outer(quiet * rng.uniform(1, 2.5, n_genes), MODULATIONS["frequency"])
+    for kind, decades in (("frequency", (0.5, 1.5)), ("size", (1, 1.5))):
+        genes[THETA] -= np.outer(quiet * rng.uniform(*decades, n_genes), MODULATIONS[kind])
     tracts = genes["length"] / BASES_PER_TRACT * rng.lognormal(0, 0.3, n_genes)
     return genes.assign(poly_a=1.0 + rng.poisson(tracts), symbol=genes.index, planted="none")
 

@@ -47,12 +47,11 @@ def test_libraries_share_an_animal_and_animals_differ_a_little(library):
     )
 
 
-def test_the_knee_finds_the_demo_cells():
-    adata = demo.library(**{**DESIGN, "cells": 100, "genes": 2400}, animal="a", name="v2", at=(-6.3, -1))
-    assert cells.keep(adata, min_umis=None, most=None).obs["cell_type"].value_counts().to_dict() == {
-        "A": 50,
-        "B": 50,
-    }
+@pytest.mark.parametrize("genes", [200, 2400])
+def test_the_knee_finds_the_demo_cells(genes):
+    adata = demo.library(**{**DESIGN, "cells": 200, "genes": genes}, animal="a", name="v2", at=(-6.3, -0.9))
+    kept = cells.keep(adata, min_umis=None, most=None)
+    assert kept.obs["cell_type"].value_counts().to_dict() == {"A": 100, "B": 100}
 
 
 def test_own_counts_with_a_label_table(tmp_path):
