@@ -86,6 +86,8 @@ tiers:
       smfish: {<<: *umi_cells, title: smFISH counts, loader: spike_in_demo.smfish}
       c1_cells: {<<: *umi_cells, title: hybrid cells with full-length reads, loader: spike_in_demo.read_study}
       hybrid_alleles: {<<: *umi_cells, title: alleles of hybrid cells, loader: spike_in_demo.hybrid_study}
+      hybrid_gene_sets: {title: gene sets, standing: simulated, loader: gene_set_demo.gene_sets,
+                         options: {alleles: hybrid_alleles}}
     roles:
       showcase: blood_large_v3
       overview: [blood_large_v3, blood_small_v3, cortex_a]
@@ -108,6 +110,7 @@ tiers:
       read_spike_ins: c1_cells
       alleles: hybrid_alleles
       snps: hybrid_alleles
+      gene_sets: hybrid_gene_sets
 
   sample:
     description: Real public subsets, about 35 MB.

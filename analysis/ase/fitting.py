@@ -17,7 +17,7 @@ MIN_DETECTED = 3
 NEIGHBOURS = 3
 #: The likelihood uses at most this many cells, evenly spaced in depth.
 LIKELIHOOD_CELLS = 300
-#: A length exponent is fitted to at least this many spike-ins.
+#: A length exponent is fitted to at least this many spike-ins; with fewer it is 1, as in the paper.
 MIN_SPIKES_FOR_LENGTH = 20
 #: Log-normal prior on the spread between features. It decides only when there are few spike-ins.
 PRIOR_SPREAD, PRIOR_LOG_SD = 0.2, 0.6
@@ -58,12 +58,17 @@ def fit_allele_noise(
     a, b = counts[first].astype(float), counts[second].astype(float)
 
     start, pair_lengths = AlleleNoise(1.0), np.full(len(a), np.nan)
-    if lengths is not None and kind == "reads" and len(seen) >= MIN_SPIKES_FOR_LENGTH:
+    if lengths is not None and kind == "reads":
         pair_lengths = np.sqrt(lengths[first] * lengths[second])
-        start = replace(start, lengths=(float(lengths[seen].min()), float(np.median(lengths[seen]))))
+        start = replace(start, lengths=tuple(np.percentile(lengths[seen], [0, 50, 100]).tolist()))
     cells = np.argsort(depth, kind="stable")[:: -(-len(depth) // LIKELIHOOD_CELLS)]
     near = slice(2 * len(seen) - 3)  # first and second neighbours
-    noise = _fit_cells(start, a[near, cells], b[near, cells], depth[cells], pair_lengths[near], kind)
+    has_lengths = float(start.lengths is not None)
+    exponents = [
+        (0.0, float(kind == "reads")),
+        (has_lengths * (len(seen) < MIN_SPIKES_FOR_LENGTH), has_lengths),
+    ]
+    noise = _fit_cells(start, a[near, cells], b[near, cells], depth[cells], pair_lengths[near], exponents)
     noise = _fit_pairs(noise, ConditionalNull.of(noise, a, b, depth, pair_lengths), len(seen))
 
     # A floor far below the dispersion of the most abundant pair would not have shown, so allow for one.
@@ -72,9 +77,17 @@ def fit_allele_noise(
 
 
 def _fit_cells(
-    start: AlleleNoise, a: np.ndarray, b: np.ndarray, depth: np.ndarray, lengths: np.ndarray, kind: str
+    start: AlleleNoise,
+    a: np.ndarray,
+    b: np.ndarray,
+    depth: np.ndarray,
+    lengths: np.ndarray,
+    exponents: list[tuple[float, float]],
 ) -> AlleleNoise:
-    """Maximum likelihood of the pairs' counts given their totals, as if all had the same dispersion."""
+    """Maximum likelihood of the pairs' counts given their totals, as if all had the same dispersion.
+
+    `exponents` bounds those of depth and of length.
+    """
     a, totals = np.ascontiguousarray(a), np.ascontiguousarray(a + b)
 
     def model(x: np.ndarray) -> AlleleNoise:
@@ -89,9 +102,8 @@ def _fit_cells(
     def loss(x: np.ndarray) -> float:
         return -_log_likelihood(a, totals, model(x).dispersion(totals, depth, lengths)[0]) / len(a)
 
-    reads = kind == "reads"
-    bounds = [(-4, 14), (np.log(1e-3), 0), (0, float(reads)), (0, float(start.lengths is not None))]
-    guesses = [np.array([level, -4.5, reads / 2, bounds[3][1] / 2]) for level in range(-2, 11, 2)]
+    bounds = [(-4, 14), (np.log(1e-3), 0), *exponents]
+    guesses = [np.array([level, -4.5, *np.mean(exponents, axis=1)]) for level in range(-2, 11, 2)]
     found = optimize.minimize(
         loss, min(guesses, key=loss), method="SLSQP", bounds=bounds, options={"ftol": 1e-3, "eps": 1e-4}
     )

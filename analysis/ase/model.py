@@ -30,8 +30,8 @@ class AlleleNoise:
     depth_exponent
         That yield grows as the cell's spike-in size factor to this power.
     length_exponent, lengths
-        It also grows as the feature's length to this power. `lengths` holds the shortest and the typical
-        length of the spike-ins in bases, or None when they had none.
+        It also grows as the feature's length to this power. `lengths` holds the shortest, median and
+        longest of the spike-ins in bases, or None when they had none.
     floor
         Dispersion that remains however many molecules are captured.
     scarcity_factor
@@ -48,7 +48,7 @@ class AlleleNoise:
     molecule_spread: float = 0.0
     floor_spread: float = 0.0
     length_exponent: float = 0.0
-    lengths: tuple[float, float] | None = None
+    lengths: tuple[float, float, float] | None = None
     scarcity_factor: float = 1.0
 
     def dispersion(
@@ -63,14 +63,16 @@ class AlleleNoise:
         depth
             Each cell's spike-in size factor.
         lengths
-            Each feature's effective length in bases; NaN where unknown. Features shorter than every spike-in
-            count as the shortest, which errs towards more noise.
+            Each feature's effective length in bases; NaN where unknown. Outside the spike-ins' range this
+            errs towards more noise: shorter features count as the shortest, and longer ones yield in
+            proportion to their length.
         """
         each = self.counts_per_molecule * depth**self.depth_exponent
         if lengths is not None and self.lengths is not None:
-            shortest, typical = self.lengths
-            relative = np.maximum(np.nan_to_num(lengths, nan=typical), shortest) / typical
-            each = each * relative[:, None] ** self.length_exponent
+            shortest, typical, longest = self.lengths
+            known = np.nan_to_num(lengths, nan=typical)[:, None]
+            within = (np.clip(known, shortest, longest) / typical) ** self.length_exponent
+            each = each * within * np.maximum(known / longest, 1)
         mean = (totals / each).mean(axis=1)
         scarcity = 2 / (2 + (totals / (1 + each)).mean(axis=1))
         few_molecules = _dispersion(totals, np.broadcast_to(each, totals.shape).copy(), mean)

@@ -89,3 +89,15 @@ class StochasticASE:
     noise: AlleleNoise | TechnicalNoise
     check: SpikeCheck
     settings: dict[str, Any]
+
+    @property
+    def null_too_wide(self) -> bool:
+        """Whether well-expressed features vary clearly less than technical noise alone should make them.
+
+        The test then misses most stochastic features. The usual cause is that allele counts hold only the
+        reads over SNPs, while a spike-in's count holds all of its reads.
+        """
+        tested = self.features[self.features["status"] == "ok"]
+        level = tested["mean_a"] + tested["mean_b"]
+        top = tested.loc[level >= level.quantile(0.75), "p_value"]
+        return bool(len(top) >= 20 and top.median() > 0.99)

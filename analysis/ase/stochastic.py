@@ -100,7 +100,14 @@ def stochastic_ase(
         features.insert(0, "gene", alleles.var["gene"].to_numpy(object))
         genes = gene_calls(features, procedure=procedure, alpha=alpha)
     settings = {"kind": kind, "procedure": procedure, "alpha": alpha, "lengths": lengths is not None}
-    return StochasticASE(features, genes, cells, noise, check, settings)
+    result = StochasticASE(features, genes, cells, noise, check, settings)
+    if result.null_too_wide:
+        logger.warning(
+            "The alleles vary much less than the spike-ins predict, so the test has little power here and a "
+            "lack of calls shows nothing. Allele counts usually hold only part of a molecule's reads; "
+            "effective lengths of the features, with those of the spike-ins, allow for that."
+        )
+    return result
 
 
 def _lengths(var: pd.DataFrame) -> np.ndarray | None:

@@ -73,7 +73,7 @@ def convolved_tail(values: np.ndarray, weights: np.ndarray, starts: np.ndarray, 
     step = max(min(below, above), 1e-9 * below) / points
     origin = np.ceil((-low if rising else high) / step - 1e-6).astype(np.int64)
     # Sharing a value between two lattice points keeps its mean but blurs ties; this margin takes them back.
-    margin = int(min(math.sqrt(cells), 0.005 * math.sqrt(variance) / step))
+    margin = int(min(2 * math.sqrt(cells), 0.006 * math.sqrt(variance) / step))
     size = (origin * repeats).sum() + (-margin if rising else margin + 1)
     if size <= 0:
         return 1.0

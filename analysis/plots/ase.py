@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 COUNTS = "Mean count per cell, both alleles"
+MOLECULES = "Estimated molecules per cell"
+MODEL_COLORS = {"observed": style.BLACK, "T": style.TEAL, "T+B": style.ORANGE}
 #: Binned curves have this many bins a decade, and leave out bins with fewer features than the second number.
 BINS_PER_DECADE, MIN_PER_BIN = 3, 10
 
@@ -78,13 +80,23 @@ def ratio_by_expression(ax: Axes, result: StochasticASE) -> None:
     ax.legend(loc="lower left", markerscale=2)
 
 
-def called_by_expression(
-    ax: Axes, result: StochasticASE, color: str = style.TEAL, label: str | None = None
-) -> None:
-    """The share of features that are called, by expression."""
-    features = result.features
-    curve(ax, features["mean_a"] + features["mean_b"], features["called"], color, label)
-    ax.set(xlabel=COUNTS, ylabel="Share called", ylim=(-0.02, 1.02))
+def ratio_curves(ax: Axes, molecules: ArrayLike, ratios: dict[str, pd.Series]) -> None:
+    """Binned mean allelic ratios against expression, a curve for each key of `MODEL_COLORS` given."""
+    for model, values in ratios.items():
+        curve(ax, molecules, values, MODEL_COLORS[model], model)
+    ax.axhline(0.5, color=style.GREY, linestyle="--", linewidth=0.9)
+    ax.set(xlabel=MOLECULES, ylabel="Mean allelic ratio", ylim=(0.48, 1.02))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 0.05))
+
+
+def gene_sets(ax: Axes, table: pd.DataFrame, top: int = 8) -> None:
+    """The most significant sets of an `enrichment` table, and the line of a 5% false discovery rate."""
+    best = table.dropna(subset="q_value").head(top)[::-1]
+    colors = np.where(best["q_value"] < 0.05, style.ORANGE, style.GREY).tolist()
+    ax.barh(range(len(best)), -np.log10(best["q_value"].clip(lower=1e-300)), color=colors)
+    ax.set_yticks(range(len(best)), [plain(name[:40]) for name in best.index])
+    ax.axvline(-np.log10(0.05), color=style.BLACK, linestyle="--", linewidth=0.9)
+    ax.set_xlabel(r"$-\log_{10} q$")
 
 
 def feature_counts(alleles: AnnData, result: StochasticASE, feature: str) -> tuple[np.ndarray, np.ndarray]:
@@ -112,9 +124,9 @@ def cell_ratios(ax: Axes, a: np.ndarray, b: np.ndarray) -> None:
     ax.set(xlabel="Cell", ylabel="Allelic ratio", ylim=(0.48, 1.02))
 
 
-def null_distribution(ax: Axes, simulated: np.ndarray, observed: float, p_value: float, label: str) -> None:
+def null_distribution(ax: Axes, simulated: np.ndarray, observed: float, label: str) -> None:
     """A statistic's simulated null, and its observed value."""
     ends = min(simulated.min(), observed), max(simulated.max(), observed)
     ax.hist(simulated, 50, ends, color=style.BLACK)
     ax.axvline(observed, color=style.ORANGE, linestyle="--", linewidth=0.9)
-    ax.set(xlabel=label, ylabel="Simulations", title=f"P = {p_value:.2g}")
+    ax.set(xlabel=label, ylabel="Simulations")

@@ -1,0 +1,156 @@
+"""The steps behind the notebooks that test hybrid cells for stochastic allelic expression."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, stochastic_ase
+from analysis.ase.conditional import ConditionalNull
+from analysis.ase.model import AlleleNoise
+from analysis.ase.published import PublishedNull
+from analysis.ase.ratios import AlleleCounts, summarise
+from analysis.ase.spikes import null_of
+from analysis.multiple_testing import q_values
+from analysis.noise import TechnicalNoise, simulate_counts
+from analysis.replication import Study, step
+
+SMOKE_FEATURES = 1500
+#: The models of Supplementary Note 6, and whether each has biological variance.
+MODELS = {"T": False, "T+B": True}
+
+
+def dataset(study: Study, role: str = "alleles") -> str | None:
+    """The tier's hybrid cells: Kim et al.'s own if the manifest has them."""
+    return study.role("kim_alleles") or study.role(role)
+
+
+def introduce(study: Study, role: str = "alleles") -> str:
+    """A sentence on whose cells a notebook shows."""
+    name = dataset(study, role)
+    if name is None:
+        return f"*The {study.tier} tier has no allele counts.*"
+    entry = study.dataset(name)
+    if entry.standing == "original":
+        return f"**Cells shown:** {entry.title}."
+    whose = "simulated " * entry.simulated + str(entry.title)
+    return (
+        f"**Cells shown:** {whose}. They are not Kim et al.'s 54 cells, whose allele counts are not public."
+    )
+
+
+def alleles(study: Study, role: str = "alleles") -> AnnData:
+    """The features that have any counts."""
+    loaded = study.load(str(dataset(study, role)))
+    adata = loaded["alleles"] if isinstance(loaded, dict) else loaded
+    counts = AlleleCounts(adata)
+    expressed = np.flatnonzero((counts.a + counts.b).sum(axis=1))
+    return adata[:, expressed[:SMOKE_FEATURES] if study.smoke else expressed].copy()
+
+
+@step
+def tested(study: Study, procedure: str) -> StochasticASE:
+    """The test of every expressed feature. All hybrid data sets are full-length reads."""
+    spikes = study.load(str(dataset(study)))["spikes"]
+    return stochastic_ase(alleles(study), spikes, kind="reads", procedure=procedure)
+
+
+def by_gene(result: StochasticASE) -> pd.DataFrame:
+    """The tested genes with their mean count ``level``, whether the features are SNPs or genes."""
+    level = result.features["mean_a"] + result.features["mean_b"]
+    if result.genes is None:
+        return result.features.assign(level=level)
+    return result.genes.assign(level=level[result.genes["top_snp"]].to_numpy())
+
+
+def null(adata: AnnData, result: StochasticASE) -> ConditionalNull | PublishedNull:
+    """The null that `result` used for the features of `adata`."""
+    used = (result.cells["status"] != "no counts").to_numpy()
+    a, b = (adata[used].to_df(layer).to_numpy(float).T for layer in ("allele_a", "allele_b"))
+    column = "spike_size_factor" if isinstance(result.noise, AlleleNoise) else "gene_size_factor"
+    lengths = adata.var["length"].to_numpy(float) if result.settings["lengths"] else None
+    return null_of(result.noise, a, b, result.cells[column].to_numpy()[used], lengths)
+
+
+def pseudo_cells(
+    noise: TechnicalNoise, molecules: np.ndarray, variance: np.ndarray, scale: np.ndarray, rng: int
+) -> list[np.ndarray]:
+    """Counts (features x cells) of two independent alleles, from features x 2 means and variances."""
+    generator = np.random.default_rng(rng)
+    return [
+        simulate_counts(noise, mean, len(scale), variance=spread, scale=scale, rng=generator).T
+        for mean, spread in zip(molecules.T, variance.T, strict=True)
+    ]
+
+
+@step
+def simulations(study: Study) -> dict[str, pd.DataFrame]:
+    """The ``observed`` features beside one simulation of each under ``T`` and ``T+B``.
+
+    ``balanced T`` and ``balanced T+B`` give both alleles their average. Every table has the columns of
+    `allelic_ratios`, the estimated ``molecules``, and the ``mean`` and ``variance`` of allele A's normalised
+    count.
+    """
+    adata, result = alleles(study), tested(study, "published")
+    fitted = null(adata, result)
+    assert isinstance(fitted, PublishedNull)
+    scale, molecules = np.outer(fitted.size, fitted.kilobases), fitted.molecules
+    normalised = np.stack([fitted.a / scale.T, fitted.b / scale.T], axis=1)
+    shot = (1 / scale).mean(axis=0)[:, None]
+    variance = fitted.noise.biological_variance(normalised.mean(axis=2), normalised.var(axis=2, ddof=1), shot)
+
+    counts = {"observed": [fitted.a, fitted.b]}
+    for model, biological in MODELS.items():
+        moments = molecules, variance * biological
+        averaged = [np.repeat(values.mean(axis=1, keepdims=True), 2, axis=1) for values in moments]
+        counts[model] = pseudo_cells(fitted.noise, *moments, scale, rng=0)
+        counts[f"balanced {model}"] = pseudo_cells(fitted.noise, averaged[0], averaged[1], scale, rng=1)
+    tables = {}
+    for name, (a, b) in counts.items():
+        y = a / scale.T
+        extra = {
+            "molecules": molecules.sum(axis=1),
+            "mean": y.mean(axis=1),
+            "variance": y.var(axis=1, ddof=1),
+        }
+        tables[name] = summarise(a, b).assign(**extra).set_axis(adata.var_names)
+    return tables
+
+
+def examples(study: Study) -> dict[str, str]:
+    """A feature for each pattern of Figures 3b and 4, chosen by rule among those seen in many cells."""
+    features = tested(study, "default").features.assign(correlation=correlations(study)["correlation"])
+    features = features[features["cells"] >= features["cells"].max() / 3]
+    lead = np.maximum(features["fraction_a"], 1 - features["fraction_a"])
+    even, level = features[lead < 0.7], features["mean_a"] + features["mean_b"]
+    scores = {
+        "Most variable": -even["p_value"],
+        "Looks monoallelic": even.loc[~even["called"], "mean_allelic_ratio"],
+        "Fixed imbalance": level[(lead > MONOALLELIC) & (lead < 1)],
+        "Correlated": even["correlation"].dropna(),
+    }
+    return {pattern: score.idxmax() for pattern, score in scores.items() if len(score)}
+
+
+@step
+def correlations(study: Study, within_sizes: bool = True) -> pd.DataFrame:
+    """`allelic_correlation` of every expressed feature."""
+    return allelic_correlation(alleles(study), within_sizes=within_sizes)
+
+
+@step
+def sensitivity(study: Study) -> pd.DataFrame:
+    """The default test of some 1,000 features, if allele counts held only a share of a molecule's reads."""
+    adata, result = alleles(study), tested(study, "default")
+    assert isinstance(result.noise, AlleleNoise)
+    some, rows = adata[:, :: max(adata.n_vars // 1000, 1)], {}
+    for share in (1, 0.3, 0.1, 0.03):
+        noise = replace(result.noise, counts_per_molecule=share * result.noise.counts_per_molecule)
+        fitted = null(some, replace(result, noise=noise))
+        rows[share] = {
+            "reads per molecule": noise.counts_per_molecule,
+            "median observed over technical variation": np.nanmedian(fitted.statistic()),
+            "called (%)": 100 * np.mean(q_values(fitted.p_values()) < result.settings["alpha"]),
+        }
+    return pd.DataFrame(rows).T.rename_axis("share of reads")
