@@ -94,9 +94,10 @@ def compare(
     if paired and (unpaired := sorted(a.keys() ^ b.keys())):
         logger.info("Left out replicates that lack one of the groups: %s", ", ".join(unpaired))
     sides = [[side[name] for name in (both if paired else side)] for side in (a, b)]
+    shifts: dict[str, float] = {}
     if len(a) == 1:
         genes = likelihood_ratio(sides[0][0], sides[1][0], fdr=fdr, jobs=jobs)
-        tests, shifts, method = None, {}, "likelihood ratio"
+        tests, method = None, "likelihood ratio"
     else:
         tests, shifts = _test_parameters(sides, published, paired, fdr)
         genes = _summarise(tests, sides, published, fdr)

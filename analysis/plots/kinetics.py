@@ -39,7 +39,7 @@ def knee(ax: Axes, totals: ArrayLike, threshold: float | None) -> None:
     ax.set(xlabel="barcode rank", ylabel="UMIs")
     note = f"all {np.size(totals):,} barcodes kept"
     if threshold is not None:
-        kept = np.count_nonzero(ranked > threshold)
+        kept = int(np.count_nonzero(ranked > threshold))
         ax.axhline(max(threshold, 1), color=style.ORANGE, linestyle="--", linewidth=0.8)
         ax.axvline(max(kept, 1), color=style.ORANGE, linestyle="--", linewidth=0.8)
         note = f"{kept:,} cells\nabove {threshold:,g} UMIs"

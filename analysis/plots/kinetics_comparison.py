@@ -142,7 +142,8 @@ def optima(ax: Axes, points: pd.DataFrame, grid: np.ndarray) -> None:
             rows = ((points["batch"] == batch) & (points["matched"] == matched)).to_numpy()
             color = style.SERIES[i % len(style.SERIES)]
             ax.scatter(
-                *place[rows].T,
+                place[rows, 0],
+                place[rows, 1],
                 16,
                 color,
                 marker=shape,

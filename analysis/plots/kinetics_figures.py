@@ -25,7 +25,7 @@ def panels(n: int, columns: int = 3, height: float = 1.9) -> tuple[Figure, np.nd
 def bands(*heights: float) -> tuple[Figure, list[SubFigure]]:
     """A full-width figure of horizontal bands that are laid out apart; `heights` are in inches."""
     figure = plt.figure(figsize=(style.WIDTH, sum(heights)))
-    return figure, list(figure.subfigures(len(heights), 1, height_ratios=heights))
+    return figure, list(figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).ravel())
 
 
 def triples(fits: Mapping[str, Fit], panel: Callable[..., Any], height: float = 1.7) -> Figure:
