@@ -64,7 +64,7 @@ class Data:
     @cached_property
     def votes(self) -> np.ndarray:
         """Which genes have a say in the sampling point: those with counts of both species."""
-        votes = (self.histograms.means > 0).all(axis=1)
+        votes = self.histograms.means.min(axis=1) > 0
         if not votes.any():
             raise InputError("none of the genes has both unspliced and spliced counts")
         return votes
@@ -100,7 +100,7 @@ def fit_genes(data: Data, sampling: Sampling, workers: Workers, theta: np.ndarra
     )
 
     best, (errors, fixed_errors) = solution.x[:, THETA], _standard_errors(data, sampling, solution)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, p in zip(model.parameters, np.flatnonzero(model.free), strict=True):
         columns |= {name: best[:, p], f"{name}_se": errors[:, p], f"{name}_se_fixed": fixed_errors[:, p]}
     columns |= {

@@ -174,7 +174,7 @@ class _Finder:
     workers: Workers
 
     def limits(self, exponent: float) -> Limits:
-        """The paper's, moved for another exponent or covariate so that a typical gene keeps its range of λ_u."""
+        """The paper's; for another exponent or covariate, moved so that a typical gene keeps its λ_u."""
         (low, high), (low_s, high_s) = self.given_limits or self.data.noise.limits or ((0, 0), (0, 0))
         shift = 0.0
         if (
@@ -196,10 +196,10 @@ class _Finder:
             for ends, count in zip(self.limits(exponent), self.grid, strict=True)
         ]
         points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
-        arguments = exponent * self.data.log_lengths, self.data.problem, *axes, int(self.starts)
+        shifts, arguments = exponent * self.data.log_lengths, (self.data.problem, *axes, int(self.starts))
         evaluations = len(points) * (2 + 6 * self.starts)
         packed = self.workers.map(
-            scan_genes, histograms, *arguments, evaluations=evaluations, label="Landscape"
+            scan_genes, histograms, shifts, *arguments, evaluations=evaluations, label="Landscape"
         )
         packed = packed.reshape(len(packed), -1, 4).transpose(1, 0, 2)
         kld = -packed[..., 3] / histograms.n_cells - histograms.entropy

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from analysis.errors import InputError
-from analysis.kinetics.margins import SPECIES
 from analysis.kinetics.sizes import size_bins
 
 if TYPE_CHECKING:
@@ -149,6 +148,9 @@ def from_counts(adata: AnnData, genes: np.ndarray, size_factors: np.ndarray | No
     bins, sizes = size_bins(np.ones(adata.n_obs) if size_factors is None else size_factors)
     cells, columns = np.bincount(bins), adata.var_names.get_indexer(genes)
     blocks = np.array_split(columns, _BLOCKS if len(columns) * adata.n_obs > 1e7 else 1)
-    parts = [_tally(*(_columns(adata, layer, block) for layer in SPECIES), bins, cells) for block in blocks]
+    parts = [
+        _tally(_columns(adata, "unspliced", block), _columns(adata, "spliced", block), bins, cells)
+        for block in blocks
+    ]
     lengths, states = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     return Histograms(np.asarray(genes, dtype=str), sizes, cells, np.r_[0, np.cumsum(lengths)], states)

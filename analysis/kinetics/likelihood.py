@@ -30,6 +30,7 @@ from analysis.kinetics.simd import LANES, aligned, lane, load, splat, store
 LN10 = math.log(10)
 LAMBDA_U, LAMBDA_S = 3, 4
 SEARCH_DENSITY, FINAL_DENSITY = 3.6, 7.0  # quadrature nodes per e-fold; see `burst_nodes`
+_PLAIN_REACH = 15
 _SMALLEST = 1e-290
 
 
@@ -63,9 +64,7 @@ class Gene(NamedTuple):
 
     offsets: np.ndarray  # (bins + 1,) into states
     states: np.ndarray
-    shapes: (
-        np.ndarray
-    )  # (bins, 4): rows and columns of the staircase, and where its two repeat matrices start
+    shapes: np.ndarray  # (bins, 4): rows, columns, and where the two repeat matrices start
     starts: np.ndarray  # (bins, rows + 1): see `molecule_series`
     rates: np.ndarray  # (bins, 2): the rates that the repeat matrices were built for
     repeats: np.ndarray
@@ -148,6 +147,9 @@ def tabulate(gene: Gene, problem: Problem, k: int, x: np.ndarray, density: float
         _coordinate(design, k, 1, x) * p_u,
         _coordinate(design, k, 2, x) * p_s,
     )
+    # A count far beyond the burst size comes from a narrow range of burst ages, which takes more nodes.
+    reach = max(gene.shapes[k, 0] / (1 + scales[1]), gene.shapes[k, 1] / (1 + scales[2]))
+    density *= min(max(reach / _PLAIN_REACH, 1.0), 16.0) ** 0.5
     count = burst_nodes(
         gene.nodes, problem.family, _coordinate(design, k, 3, x), scales[1] + scales[2], density
     )

@@ -134,7 +134,8 @@ def burst_nodes(nodes: np.ndarray, family: int, rho: float, size: float, density
     `size` is the mean number of molecules detected from a fresh burst, and `density` the number of
     nodes for each e-fold range of ages. Older bursts are followed as the density rises.
     """
-    horizon = 5 + 2 * density + math.log1p(size)
+    horizon = min(5 + 2 * density, 36.0) + math.log1p(size)
+    density *= max(math.log1p(size) / 2.2, 1.0)  # a large burst dies out late, and abruptly in log age
     if family == _BURSTY:
         count = _bursty(nodes, rho, horizon, density)
     elif family == _CONSTITUTIVE:

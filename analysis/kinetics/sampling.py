@@ -6,7 +6,6 @@ climbed by Newton's method: each pass refits every gene and returns its gradient
 
 from __future__ import annotations
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +16,10 @@ from analysis.kinetics.likelihood import Problem
 from analysis.kinetics.results import Sampling
 from analysis.kinetics.solution import BY_MOMENTS, CAPTURE, THETA, Solution, solve, vectors
 
-logger = logging.getLogger(__name__)
-
 EXPONENT_RANGE = (-0.5, 2.0)
 _WIDEST = 0.25  # a standard error above this, in log10, leaves the point unidentified
-_TOLERANCE = 0.01
+_TOLERANCE = 0.1  # of the summed log-likelihood; `describe` takes the last step
+_MOST_OVERFIT = 10.0
 
 
 def capture_rates(sampling: Sampling, log_lengths: np.ndarray) -> np.ndarray:
@@ -56,14 +54,16 @@ class Search:
         """2, or 3 if the exponent is estimated."""
         return 2 + int(self.box[2, 0] < self.box[2, 1])
 
-    def visit(self, point: np.ndarray, near: Solution | None, starts: tuple[float, ...] = ()) -> Solution:
+    def visit(self, point: np.ndarray, near: Solution | None, curved: int = 5) -> Solution:
         """Refit all genes at `point`, from where the solution `near` predicts them."""
         xs = vectors(np.nan, capture_slopes(self.log_lengths) @ point)
         if near is not None:
             moved = xs[:, CAPTURE] - near.x[:, CAPTURE]
             xs[:, THETA] = near.x[:, THETA] + np.einsum("gpc,gc->gp", near.profile[0], moved)
-        starts = starts or (BY_MOMENTS if near is None else ())
-        return solve(self.histograms, self.problem, xs, self.workers, starts=starts, curved=5, final=False)
+        starts = BY_MOMENTS if near is None else ()
+        return solve(
+            self.histograms, self.problem, xs, self.workers, starts=starts, curved=curved, final=False
+        )
 
     def slopes(self, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
         """Each gene's gradient and information in the estimated entries of the point."""
@@ -72,13 +72,13 @@ class Search:
         return np.einsum("gc,gce->ge", gradient, chain), chain.transpose(0, 2, 1) @ information @ chain
 
     def climb(self, point: np.ndarray, solution: Solution) -> tuple[np.ndarray, Solution]:
-        """The top of the summed profile, and the genes' solution next to it."""
+        """The top of the summed profile, and the genes' solution there."""
         radius = 0.5
         for _ in range(40):
             gradient, information = (per_gene.sum(axis=0) for per_gene in self.slopes(solution))
             step = self._step(point, gradient, information, radius)
             if gradient @ step[: self.size] / 2 < _TOLERANCE:
-                return point + step * (np.abs(step).max() < 0.02), solution
+                break
             trial = self.visit(point + step, solution)
             if trial.log_likelihood.sum() > solution.log_likelihood.sum():
                 point, solution = point + step, trial
@@ -102,8 +102,27 @@ class Search:
             step[:], free = 0, free[room > 1e-9]
         return step
 
+    def _overfit_slope(self, point: np.ndarray, solution: Solution) -> np.ndarray:
+        """The gradient of the log-likelihood that genes gain merely by fitting their own noise.
+
+        That gain is tr(H⁻¹J)/2 a gene, from its information H and squared scores J. It leans the same way
+        in every gene, so over thousands of them it would shift the top by about a standard error.
+        """
+
+        def overfit(at: Solution) -> np.ndarray:
+            covariance, regular = at.covariance
+            gain = np.einsum("gij,gji->g", covariance, at.squared_scores[:, THETA, THETA]) / 2
+            return np.where(
+                regular & at.interior[:, free].all(axis=1), np.minimum(gain, _MOST_OVERFIT), np.nan
+            )
+
+        step, free = 0.03, (self.problem.lower < self.problem.upper)[THETA]
+        moved = (self.visit(point + step * axis, solution, curved=3) for axis in np.eye(3)[: self.size])
+        here = overfit(solution)
+        return np.array([np.nansum(overfit(there) - here) / step for there in moved])
+
     def describe(self, point: np.ndarray, solution: Solution) -> Sampling:
-        """The estimate at the top, with its covariance.
+        """The estimate, from the top that `climb` found, with its covariance.
 
         The model is only approximately true, so the covariance is a sandwich over genes, though never
         narrower than the likelihood's own. It is no wider than a point drawn anywhere in the box.
@@ -119,6 +138,10 @@ class Search:
         covariance = np.linalg.inv(root @ root.T + vague)
         on_edge = np.abs(box - point[: self.size, None]).min() < 1e-3
         status = "unidentified" if on_edge or covariance.diagonal().max() > _WIDEST**2 else "estimated"
+        if status == "estimated":
+            pull = gradients.sum(axis=0) - self._overfit_slope(point, solution)
+            step = np.linalg.solve(axes * scales**2 @ axes.T + vague, pull)
+            point = np.clip(point + np.pad(step, (0, 3 - self.size)), *self.box.T)
         if on_edge:  # the top lies beyond, where the curvature here says nothing
             covariance = np.linalg.inv(vague)
         to_c_u = np.array([[1, 0, -self.centre], [0, 1, 0], [0, 0, 1]])
@@ -128,7 +151,7 @@ class Search:
 
 
 def confidence_region(sampling: Sampling, level: float = 0.95) -> np.ndarray:
-    """(200, 2): the outline of the joint region for (log10 C_u, log10 λ_s); empty if they were not estimated."""
+    """(200, 2): the outline of the joint region for (log10 C_u, log10 λ_s); empty unless estimated."""
     if sampling.covariance is None:
         return np.empty((0, 2))
     angles = np.linspace(0, 2 * np.pi, 200)

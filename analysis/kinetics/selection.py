@@ -30,7 +30,7 @@ def _check(adata: AnnData) -> None:
 def candidates(
     adata: AnnData, genes: Sequence[str] | np.ndarray | None, covariate: str | None
 ) -> pd.DataFrame:
-    """One row for each gene of `adata`: its length, its mean counts, and a status that is ``ok`` if it is to be fitted.
+    """Each gene's length, mean counts and status, which is ``ok`` if it is to be fitted.
 
     `covariate` is the column of ``var`` that the noise model needs, if any.
     """
@@ -39,7 +39,7 @@ def candidates(
         raise InputError(f"length-biased noise needs var[{covariate!r}]: supply it, or use noise='poisson'")
     table = pd.DataFrame(index=adata.var_names.rename("gene"))
     for column in dict.fromkeys(["length", covariate or "length"]):
-        values = adata.var[column] if column in adata.var else np.nan
+        values = adata.var.get(column, np.nan)
         table[column] = pd.to_numeric(pd.Series(values, table.index), errors="coerce").astype(float)
     layers = [margins(adata.layers[name], per="gene") for name in SPECIES]
     for name, layer in zip(SPECIES, layers, strict=True):

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 from analysis.kinetics.compiled import routine
+
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its stubs do not know
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -90,7 +92,8 @@ def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             return builder.fadd(*(_shuffle(builder, first, second, pick) for pick in (lanes, partners)))
 
         pairs = [0, 8, 2, 10, 4, 12, 6, 14]
-        halves = fold(fold(*args[:2], pairs, 1), fold(*args[2:], pairs, 1), [0, 1, 8, 9, 4, 5, 12, 13], 2)
+        first, second = fold(args[0], args[1], pairs, 1), fold(args[2], args[3], pairs, 1)
+        halves = fold(first, second, [0, 1, 8, 9, 4, 5, 12, 13], 2)
         return fold(halves, ir.Constant(_VECTOR, None), [0, 1, 2, 3, 8, 8, 8, 8], 4)
 
     return _vector(_vector, _vector, _vector, _vector), generate

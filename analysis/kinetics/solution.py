@@ -20,7 +20,7 @@ FINAL_TOLERANCE = 1e-5
 
 
 def vectors(theta: np.ndarray | float, capture: np.ndarray) -> np.ndarray:
-    """(genes, 8) parameter vectors from log10 (x, β, γ), NaN if unknown, and (genes, 2) log10 capture rates."""
+    """(genes, 8) parameter vectors from log10 (x, β, γ), NaN if unknown, and log10 (λ_u, λ_s)."""
     xs = np.zeros((len(capture), LANES))
     xs[:, THETA], xs[:, CAPTURE] = theta, capture
     return xs
