@@ -1,6 +1,7 @@
 """What each command does: read, call the library, write a folder. Each module has ``run(job, args)``."""
 
 import errno
+import gc
 import importlib
 import signal
 import sys
@@ -15,6 +16,8 @@ def execute(args: Namespace) -> int:
     """Run the command of `args`. Returns 0, 2 for unusable input, or 1 if the machine failed it."""
     # Python would hold Ctrl-C back until compiled code returns. Nothing needs tidying: every write is atomic.
     previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # start-up makes many objects and hardly any garbage
     try:
         from analysis.commands.job import Job
 
@@ -35,6 +38,7 @@ def execute(args: Namespace) -> int:
             return _fail(args, f"no room to write in {args.out}. Free some, and the same command resumes", 1)
         return _fail(args, str(error), 1)
     finally:
+        gc.set_threshold(*thresholds)
         signal.signal(signal.SIGINT, previous)
     return 0
 

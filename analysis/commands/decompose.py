@@ -85,7 +85,10 @@ def _report(result: Decomposition, name: str) -> Report:
     report.table(status_counts(result.cells["status"], "cells"))
     report.heading("Technical noise")
     values = [(key, getattr(result.noise, key), meaning) for key, meaning in _PARAMETERS.items()]
-    report.table(pd.DataFrame(values, columns=["parameter", "value", "meaning"]))
+    report.table(
+        pd.DataFrame(values, columns=["parameter", "value", "meaning"]),
+        "At low efficiency, eta is far better determined than its split into capture and sequencing.",
+    )
     if result.batches is not None:
         report.table(result.batches.rename_axis("batch"), "Counts were divided by these, so eta above is 1.")
     report.figure(
@@ -96,13 +99,14 @@ def _report(result: Decomposition, name: str) -> Report:
         "The spike-ins against the fitted model: mean count, share of cells with any count, and noise. "
         "Estimates can be trusted over the range in which the curves follow the spike-ins.",
     )
-    spikes = result.spikes[result.spikes["variance"] > 0]
+    spikes = result.spikes[(result.spikes["variance"] > 0) & (result.spikes["detected"] >= 0.2)]
     ratio = spikes["variance"] / spikes["expected_variance"]
     ranked = spikes.assign(observed_over_expected=ratio).loc[(ratio + 1 / ratio).sort_values().index]
     columns = ["molecules", "mean", "variance", "expected_variance", "observed_over_expected"]
     report.table(
         pd.concat([ranked.head(3), ranked.iloc[3:].tail(3)])[columns].rename_axis("spike"),
-        "The three spike-ins that the model fits best, and the three that it fits worst.",
+        "Of the spike-ins seen in a fifth of the cells, the three that the model fits best, and the three "
+        "that it fits worst.",
     )
     report.heading("Biological variance")
     report.figure(

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -57,7 +56,7 @@ class Report:
         self.blocks.append({"code" if code else "text": text})
 
     def figure(self, panels: Sequence[Panel], caption: str) -> None:
-        """Add panels, up to three to a row."""
+        """Add a row of up to three panels."""
         if not panels:
             return
         try:
@@ -99,17 +98,19 @@ def _draw(panels: Sequence[Panel]) -> tuple[str, float]:
 
     from analysis.plots import style
 
-    columns = min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
-    size = (2.9 * columns, 2.3 * rows) if len(panels) > 1 else (4.2, 3.1)
+    columns = len(panels)
+    width, height = (2.9, 2.5) if columns > 1 else (4.4, 3.3)  # inches a panel
     image = io.BytesIO()
     with style.context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
-        figure = Figure(figsize=size)
-        for number, panel in enumerate(panels, 1):
-            panel(figure.add_subplot(rows, columns, number))
+        figure = Figure(
+            figsize=(columns * width, height), layout="none"
+        )  # fitting a layout would draw everything again
+        for number, panel in enumerate(panels):
+            left, extent = (number + 0.62 / width) / columns, (1 - 0.78 / width) / columns
+            panel(figure.add_axes((left, 0.45 / height, extent, 1 - 0.8 / height)))
         figure.savefig(image, format="png", dpi=170, pil_kwargs={"compress_level": 3})
-    return base64.b64encode(image.getvalue()).decode(), size[0]
+    return base64.b64encode(image.getvalue()).decode(), columns * width
 
 
 def _shown(value: Any) -> str:

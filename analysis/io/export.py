@@ -21,9 +21,9 @@ _NAMES = ("gene", "feature", "symbol")
 
 
 def _guarded(column: pd.Series, risky: Any) -> pd.Series:
-    return column.astype(object).map(
-        lambda value: f"'{value}" if isinstance(value, str) and risky(value) else value
-    )
+    values = column.astype(object)
+    at_risk = [value for value in values.unique() if isinstance(value, str) and risky(value)]
+    return values.mask(values.isin(at_risk), "'" + values.astype(str)) if at_risk else values
 
 
 def write_csv(table: pd.DataFrame, path: PathLike) -> None:
