@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.kinetics.differences import LOG2_PER_LOG10, short
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.ratio import likelihood_ratio
-from analysis.kinetics.replicates import moderated_test, shared_shift, welch_test
+from analysis.kinetics.replicates import FEWEST_GENES_FOR_OFFSET, moderated_test, shared_shift, welch_test
 from analysis.kinetics.results import Fit
 from analysis.multiple_testing import q_values
 from analysis.procedure import is_published
@@ -102,6 +102,8 @@ def compare(
         tests, shifts = _test_parameters(sides, published, paired, fdr)
         genes = _summarise(tests, sides, published, fdr)
         method = "published" if published else "paired" if paired else "unpaired"
+        if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_OFFSET:
+            logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
     means = [pd.DataFrame(_column(side, "mean_spliced"), index=side[0].genes.index) for side in sides]
     before, after = (np.log2(mean.where(mean > 0)).mean(axis=1) for mean in means)
     fold = (

@@ -7,7 +7,8 @@ from scipy.special import digamma, polygamma, stdtr
 
 from analysis.kinetics.differences import find_outliers
 
-FEWEST_GENES_FOR_OFFSET = 20
+FEWEST_GENES_FOR_OFFSET = 5
+_FEWEST_TO_TRIM = 20
 
 Arm = tuple[np.ndarray, np.ndarray]  # estimates and their sampling variances
 
@@ -15,12 +16,12 @@ Arm = tuple[np.ndarray, np.ndarray]  # estimates and their sampling variances
 def shared_shift(differences: np.ndarray) -> float:
     """The shift that most genes share: a median, taken again without the genes far from it.
 
-    Zero for a handful of genes, among which a shared shift cannot be told from a real change.
+    Zero for fewer than five genes, among which a shared shift cannot be told from a real change.
     """
     values = kept = differences[np.isfinite(differences)]
     if len(values) < FEWEST_GENES_FOR_OFFSET:
         return 0.0
-    for _ in range(5):
+    for _ in range(5 if len(values) >= _FEWEST_TO_TRIM else 0):
         centre = np.median(kept)
         kept = values[np.abs(values - centre) <= 2.5 * 1.4826 * np.median(np.abs(kept - centre))]
     return float(np.median(kept))

@@ -136,7 +136,7 @@ def marginal(ax: Axes, fit: Fit, gene: str, species: str, color: str = style.TEA
     states = fit.histograms.observed(gene)
     axis = ("unspliced", "spliced").index(species)
     counts, cells = states[:, axis], states[:, 2]
-    shape = [min(2 * _upper(states[:, i], cells, 0.999) + 15, 800) for i in (0, 1)]
+    shape = [min(2 * _upper(states[:, i], cells, 0.999) + 15, 700) for i in (0, 1)]
     top = min(_upper(counts, cells, 0.99) + 2, shape[axis])
     fitted = fitted_distribution(fit, gene, (shape[0], shape[1])).sum(axis=1 - axis)[:top]
     observed = np.bincount(counts, cells, top)[:top] / cells.sum()

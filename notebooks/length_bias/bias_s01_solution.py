@@ -1,13 +1,14 @@
 # %% [markdown]
 # # Section S1: the solution and its moments
 #
-# Bursts arrive at rate k = 1 and hold a geometric number of molecules with mean b. A molecule made t ago is
-# still unspliced with probability e^(−βt), and is spliced but not yet degraded with probability β(e^(−γt) −
-# e^(−βt))/(β − γ). With v = g − 1, its generating function is therefore 1 + U(t), where
+# Bursts arrive at rate $k = 1$ and hold a geometric number of molecules with mean $b$. A molecule made $t$
+# ago is still unspliced with probability $e^{-\beta t}$, and is spliced but not yet degraded with
+# probability $\beta (e^{-\gamma t} - e^{-\beta t})/(\beta - \gamma)$. With $v = g - 1$, its generating
+# function is therefore $1 + U(t)$, where
 #
 # $$U(t) = v_u e^{-\beta t} + v_s \frac{\beta}{\beta - \gamma}\left(e^{-\gamma t} - e^{-\beta t}\right).$$
 #
-# A whole burst has the generating function 1/(1 − bU). Bursts are a Poisson process, so their contributions
+# A whole burst has the generating function $1/(1 - bU)$. Bursts are a Poisson process, so their contributions
 # add in the logarithm:
 #
 # $$\ln G = \int_0^\infty \frac{bU}{1 - bU}\,dt.$$

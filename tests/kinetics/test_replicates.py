@@ -69,4 +69,11 @@ def test_offsets_ignore_changed_and_missing_genes(offset):
 
 
 def test_a_handful_of_genes_keep_their_change():
-    assert shared_shift(np.full(5, 2.0)) == 0
+    assert shared_shift(np.full(4, 2.0)) == 0
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("genes", [6, 18])
+def test_a_shared_shift_is_no_change_in_a_short_gene_list(genes, paired):
+    p_values = [moderated_test(*study(genes=genes, seed=i), paired=paired)[0]["p_value"] for i in range(60)]
+    assert np.mean(np.array(p_values) < 0.05) < 0.08
