@@ -96,7 +96,8 @@ class ConditionalNull:
         nodes, z = np.r_[GRID[0], NODES], np.column_stack([_extend(z, 1, 0, GRID[0]), z])
         tails = special.ndtr(-interpolate.pchip_interpolate(nodes, z, GRID, axis=1))
         averaged = (np.ascontiguousarray(tails) * GRID_WEIGHTS).sum(axis=1)
-        return np.where(self.weight.any(axis=1), np.clip(averaged, 1e-300, 1), 1.0)
+        averaged += special.ndtr(-GRID[-1])  # beyond the grid, count every outcome as extreme
+        return np.where(self.weight.any(axis=1), np.minimum(averaged, 1), 1.0)
 
     def simulate(self, replicates: int, rng: int | np.random.Generator | None = None) -> np.ndarray:
         """Allele A's counts drawn from the null: replicates x features x cells."""

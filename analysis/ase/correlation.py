@@ -5,6 +5,7 @@ The note was not available, so the statistic and its null are ours.
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,8 @@ from analysis.multiple_testing import q_values
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+logger = logging.getLogger(__name__)
 
 #: Cells are compared only within groups of about this many, next to each other in library size.
 STRATUM = 6
@@ -45,8 +48,10 @@ def allelic_correlation(alleles: AnnData, *, within_sizes: bool = True) -> pd.Da
     """
     counts = AlleleCounts(alleles)
     size = allele_size_factors(counts)
-    groups = max(np.count_nonzero(size) // STRATUM, 1) if within_sizes and size is not None else 1
-    size = np.ones(alleles.n_obs) if size is None else size
+    if size is None:
+        logger.warning("Too few features for size factors: unequal cells count as allelic correlation.")
+        size, within_sizes = np.ones(alleles.n_obs), False
+    groups = max(int(np.count_nonzero(size)) // STRATUM, 1) if within_sizes else 1
     order = np.argsort(size, kind="stable")[np.sum(size == 0) :]
     sizes = np.array([len(group) for group in np.array_split(order, groups)])
     blocks = (counts.block(rows) for rows in counts.blocks())

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
 from analysis.ase.calls import gene_calls, significance_level, with_calls
 from analysis.ase.cells import describe_cells
@@ -60,6 +59,8 @@ def stochastic_ase(
     jobs
         Threads; by default one for each core. Results do not depend on it.
     """
+    from tqdm.auto import tqdm
+
     alpha = significance_level(alpha, procedure)
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")

@@ -127,6 +127,6 @@ def cell_ratios(ax: Axes, a: np.ndarray, b: np.ndarray) -> None:
 def null_distribution(ax: Axes, simulated: np.ndarray, observed: float, label: str) -> None:
     """A statistic's simulated null, and its observed value."""
     ends = min(simulated.min(), observed), max(simulated.max(), observed)
-    ax.hist(simulated, 50, ends, color=style.BLACK)
+    ax.hist(simulated, 50, range=ends, color=style.BLACK)
     ax.axvline(observed, color=style.ORANGE, linestyle="--", linewidth=0.9)
     ax.set(xlabel=label, ylabel="Simulations")

@@ -34,7 +34,7 @@ def introduce(study: Study, role: str = "alleles") -> str:
     entry = study.dataset(name)
     if entry.standing == "original":
         return f"**Cells shown:** {entry.title}."
-    whose = "simulated " * entry.simulated + str(entry.title)
+    whose = "simulated " * entry.simulated + str(entry.title).rstrip(".")
     return (
         f"**Cells shown:** {whose}. They are not Kim et al.'s 54 cells, whose allele counts are not public."
     )
@@ -67,7 +67,7 @@ def by_gene(result: StochasticASE) -> pd.DataFrame:
 def null(adata: AnnData, result: StochasticASE) -> ConditionalNull | PublishedNull:
     """The null that `result` used for the features of `adata`."""
     used = (result.cells["status"] != "no counts").to_numpy()
-    a, b = (adata[used].to_df(layer).to_numpy(float).T for layer in ("allele_a", "allele_b"))
+    a, b = (adata.to_df(layer).to_numpy(float)[used].T for layer in ("allele_a", "allele_b"))
     column = "spike_size_factor" if isinstance(result.noise, AlleleNoise) else "gene_size_factor"
     lengths = adata.var["length"].to_numpy(float) if result.settings["lengths"] else None
     return null_of(result.noise, a, b, result.cells[column].to_numpy()[used], lengths)
@@ -123,12 +123,12 @@ def examples(study: Study) -> dict[str, str]:
     features = tested(study, "default").features.assign(correlation=correlations(study)["correlation"])
     features = features[features["cells"] >= features["cells"].max() / 3]
     lead = np.maximum(features["fraction_a"], 1 - features["fraction_a"])
-    even, level = features[lead < 0.7], features["mean_a"] + features["mean_b"]
+    even, level = features[lead < 0.7].dropna(subset="correlation"), features["mean_a"] + features["mean_b"]
     scores = {
         "Most variable": -even["p_value"],
         "Looks monoallelic": even.loc[~even["called"], "mean_allelic_ratio"],
         "Fixed imbalance": level[(lead > MONOALLELIC) & (lead < 1)],
-        "Correlated": even["correlation"].dropna(),
+        "Correlated": even["correlation"],
     }
     return {pattern: score.idxmax() for pattern, score in scores.items() if len(score)}
 
@@ -144,7 +144,7 @@ def sensitivity(study: Study) -> pd.DataFrame:
     """The default test of some 1,000 features, if allele counts held only a share of a molecule's reads."""
     adata, result = alleles(study), tested(study, "default")
     assert isinstance(result.noise, AlleleNoise)
-    some, rows = adata[:, :: max(adata.n_vars // 1000, 1)], {}
+    some, rows = adata[:, :: max(adata.n_vars // 1000, 1)].copy(), {}
     for share in (1, 0.3, 0.1, 0.03):
         noise = replace(result.noise, counts_per_molecule=share * result.noise.counts_per_molecule)
         fitted = null(some, replace(result, noise=noise))

@@ -4,10 +4,11 @@
 # **The claim.** A gene that expresses both alleles equally still shows an allelic ratio of 0.9 to 1 below one
 # molecule a cell, and the ratio does not fall to its true 0.5 even at 1,000 molecules.
 #
-# **The method.** The allelic ratio of a cell is the share of its more expressed allele. For panel c we fit the
-# published model to full-length reads with spike-ins, share each gene's molecules equally between two
-# independent alleles, and simulate cells with technical noise only (T), or with the gene's biological variance
-# too (T+B). Fractions of a molecule are rounded at random, so that the scarcest genes are seen at all.
+# **The method.** The allelic ratio of a cell is the share of its more expressed allele. For panel c we fit
+# the published model to full-length reads with spike-ins, share each gene's molecules equally between two
+# independent alleles, and simulate cells with technical noise only (T), or with the gene's biological
+# variance too (T+B). Fractions of a molecule are rounded at random, so that the scarcest genes are seen at
+# all.
 
 # %% tags=["parameters"]
 tier = "demo"

@@ -5,11 +5,12 @@
 # some cells, one varies more than technical noise explains, one does not, and one merely favours the same
 # allele in every cell.
 #
-# **The method.** The paper compares a gene's mean allelic ratio with 10,000 simulated data sets that have only
-# technical noise. scnoise's default instead takes each cell's total as given and asks whether it is split
-# between the alleles more unevenly than pairs of spike-ins are. Both p-values are computed without simulation;
-# the histograms are drawn to show the nulls. The genes are chosen by rule: the smallest p-value and the highest
-# uncalled ratio among balanced genes, and the most expressed gene with over 95% from one allele.
+# **The method.** The paper compares a gene's mean allelic ratio with 10,000 simulated data sets that have
+# only technical noise. scnoise's default instead takes each cell's total as given and asks whether it is
+# split between the alleles more unevenly than pairs of spike-ins are. Both p-values are computed without
+# simulation; the histograms are drawn to show the nulls. The genes are chosen by rule: the smallest p-value
+# and the highest uncalled ratio among balanced genes, and the most expressed gene with over 95% from one
+# allele.
 
 # %% tags=["parameters"]
 tier = "demo"

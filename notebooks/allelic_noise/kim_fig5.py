@@ -1,12 +1,12 @@
 # %% [markdown]
 # # Kim et al., Figure 5: how much allelic variation is biological?
 #
-# **The claim.** Only 17.8% of genes show stochastic allele-specific expression beyond technical noise, and only
-# 6.4% of those that look monoallelic. Simulating technical and biological noise together reproduces the
+# **The claim.** Only 17.8% of genes show stochastic allele-specific expression beyond technical noise, and
+# only 6.4% of those that look monoallelic. Simulating technical and biological noise together reproduces the
 # observed allelic ratios.
 #
-# **The method.** Every expressed feature is tested twice. The published procedure calls a gene when any SNP has
-# P < 0.001. The default controls the false discovery rate at 5% and allows for the number of SNPs. The
+# **The method.** Every expressed feature is tested twice. The published procedure calls a gene when any SNP
+# has P < 0.001. The default controls the false discovery rate at 5% and allows for the number of SNPs. The
 # simulations give each allele its own estimated mean (T), and its biological variance too (T+B).
 
 # %% tags=["parameters"]
@@ -36,7 +36,7 @@ if name:
     both = paper["called"] & paper["monoallelic"]
     rules = [
         (features["monoallelic"], f"Ratio above 0.95 ({paper['monoallelic'].sum():,})", style.BLACK, "-"),
-        (tables["T"]["monoallelic"], "The same under T", style.TEAL, ":"),
+        (tables["T"]["monoallelic"].where(tables["T"]["cells"] > 0), "The same under T", style.TEAL, ":"),
         (features["called"], f"Published test ({paper['called'].sum():,})", style.ORANGE, "-"),
         (features["called"] & features["monoallelic"], f"Both ({both.sum():,})", style.DARK_GOLD, "-"),
         (default.features["called"], f"Default test ({ours['called'].sum():,})", style.VIOLET, "-"),
@@ -54,8 +54,8 @@ if name:
     letter(right, "b")
     study.save(fig, "kim_figure_5", data=[name])
     study.say(
-        f"Of {len(paper):,} genes, the published procedure calls {paper['called'].mean():.1%} and the default "
-        f"{ours['called'].mean():.1%}.\n\n*Published null.* {published.check.message}\n\n"
+        f"Of {len(paper):,} genes, the published procedure calls {paper['called'].mean():.1%} and the "
+        f"default {ours['called'].mean():.1%}.\n\n*Published null.* {published.check.message}\n\n"
         f"*Default null.* {default.check.message}"
     )
 
@@ -92,9 +92,9 @@ if name:
             study.say(
                 f"The {procedure} finds {found.sum()} of the {planted.sum()} planted genes, and calls "
                 f"{(genes['called'] & ~planted).sum()} others. The median gene that it misses has "
-                f"{genes.loc[planted & ~found, 'level'].median():.1f} reads a cell, so the share called is a "
-                "lower bound on the share that is stochastic."
+                f"{genes.loc[planted & ~found, 'level'].median():.1f} reads a cell."
             )
+        study.say("So few reads can show nothing: a gene that is not called may well be stochastic.")
     mono = paper["monoallelic"]
     for claim, among in (("stochastic_ase_share", slice(None)), ("stochastic_monoallelic_share", mono)):
         truth = None if planted is None else 100 * planted[among].mean()

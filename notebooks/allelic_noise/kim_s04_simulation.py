@@ -4,8 +4,8 @@
 # **The claim.** Cells simulated from the model have the means and the variability of the real ones.
 #
 # **The method.** For each allele we estimate a mean and a biological variance, simulate as many cells as were
-# observed, and compare the moments of allele A's normalised counts. Both estimates come from the same data, so
-# agreement under T+B checks the simulator and the estimators against each other. It does not show that the
+# observed, and compare the moments of allele A's normalised counts. Both estimates come from the same data,
+# so agreement under T+B checks the simulator and the estimators against each other. It does not show that the
 # split into technical and biological noise is right.
 
 # %% tags=["parameters"]
@@ -52,7 +52,13 @@ if name:
     for model in ase.MODELS:
         observed, simulated = logs[model, "variance"]
         study.say(
-            f"{model}: the median simulated variance is {np.exp((simulated - observed).median()):.2f} times the "
-            f"observed one, and their logarithms correlate at {observed.corr(simulated):.3f}."
+            f"{model}: the median simulated variance is {np.exp((simulated - observed).median()):.2f} "
+            f"times the observed one, and their logarithms correlate at {observed.corr(simulated):.3f}."
         )
-    study.claim("simulation_matches_variability", observed.corr(simulated), data=[name])
+    if ase.tested(study, "published").null_too_wide:
+        study.say(
+            "Technical noise alone exceeds the observed variance, so these spike-ins and allele counts are "
+            "not on one scale (see Figure 5), and the claim is left unjudged."
+        )
+    else:
+        study.claim("simulation_matches_variability", observed.corr(simulated), data=[name])

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Kim et al., Supplementary Figure 11: monoallelic expression
 #
-# **The claim.** Nearly every SNP (99.4%) is monoallelic in at least one cell. Technical noise alone gives that
-# for about half of them even when both alleles are equally expressed, and it makes up 40 to 100% of the
+# **The claim.** Nearly every SNP (99.4%) is monoallelic in at least one cell. Technical noise alone gives
+# that for about half of them even when both alleles are equally expressed, and it makes up 40 to 100% of the
 # variance of genes under one molecule a cell.
 #
 # **The method.** A cell is monoallelic when more than 95% of its counts come from one allele. We count the

@@ -6,8 +6,8 @@
 #
 # **The method.** Each gene set is tested for more called genes than chance gives, among the tested genes. The
 # test has more power for well-expressed genes, so any set of such genes looks enriched in Fisher's test. We
-# therefore also compare genes only within tenths of expression. The note itself was not available, and neither
-# were its gene sets. Give your own as a GMT file under the role `gene_sets` of the manifest.
+# therefore also compare genes only within tenths of expression. The note itself was not available, and
+# neither were its gene sets. Give your own as a GMT file under the role `gene_sets` of the manifest.
 
 # %% tags=["parameters"]
 tier = "demo"

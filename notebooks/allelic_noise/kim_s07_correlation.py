@@ -5,8 +5,8 @@
 # points to factors that act on both.
 #
 # **The method.** The note was not available, so the test is ours: a one-sided permutation test of the rank
-# correlation between the alleles' normalised counts. A poorly captured cell loses both alleles at once, so the
-# test shuffles only among cells of similar library size. Differences between cell types or embryos also
+# correlation between the alleles' normalised counts. A poorly captured cell loses both alleles at once, so
+# the test shuffles only among cells of similar library size. Differences between cell types or embryos also
 # correlate the alleles, and count here as such factors.
 
 # %% tags=["parameters"]
@@ -41,7 +41,7 @@ if name:
         panels.curve(trend, level[table.index], table["p_value"] < 0.05, color, label)
     trend.axhline(0.05, color=style.GREY, linestyle="--")
     trend.set(xlabel=panels.COUNTS, ylabel="Share with P < 0.05")
-    trend.legend(title="Shuffled among", title_fontsize=7, loc="upper left")
+    trend.legend(title="Shuffled among", title_fontsize=7)
     study.save(fig, "kim_allelic_correlation", data=[name])
 
 # %% [markdown]
@@ -52,7 +52,7 @@ if name:
     share = (within["p_value"] < 0.05).mean()
     study.say(
         f"Of {len(within):,} features with each allele in at least five cells, {share:.1%} have P < 0.05 and "
-        f"{(within['q_value'] < 0.05).mean():.1%} pass a false discovery rate of 5%. Shuffling among all cells "
-        f"puts {(among_all['p_value'] < 0.05).mean():.1%} below P = 0.05."
+        f"{(within['q_value'] < 0.05).mean():.1%} pass a false discovery rate of 5%. Shuffling among "
+        f"all cells puts {(among_all['p_value'] < 0.05).mean():.1%} below P = 0.05."
     )
     study.claim("correlated_alleles", 100 * share, data=[name])

@@ -50,10 +50,10 @@ if name and reads and "gene" in ase.alleles(study, "snps").var:
         ax.legend()
     study.save(fig, "kim_snps_to_genes", data=[name, reads])
     study.say(
-        f"In {genes['cells'].iloc[0]} cells and {len(genes):,} genes, {calls['any'].mean():.0%} are monoallelic "
-        f"by any SNP and {calls['top'].mean():.0%} by the most expressed one. With no stochastic gene at all, "
-        f"{calls['published'].mean():.1%} reach P < 0.05 by their best SNP and {calls['default'].mean():.1%} by "
-        "Simes' rule, which scnoise uses by default."
+        f"In {genes['cells'].iloc[0]} cells and {len(genes):,} genes, {calls['any'].mean():.0%} are "
+        f"monoallelic by any SNP and {calls['top'].mean():.0%} by the most expressed one. With no stochastic "
+        f"gene at all, {calls['published'].mean():.1%} reach P < 0.05 by their best SNP and "
+        f"{calls['default'].mean():.1%} by Simes' rule, which scnoise uses by default."
     )
 else:
     study.lacks("SNP counts with genes, beside full-length reads with spike-ins")

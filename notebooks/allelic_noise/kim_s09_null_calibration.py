@@ -3,11 +3,11 @@
 #
 # **The question.** The paper calls a SNP at P < 0.001, and so expects one false call in a thousand.
 #
-# **The method.** Two spike-ins added in equal amounts behave like two alleles that cannot differ biologically.
-# We test every such pair, each against a fit that saw neither of its members. Pairs share spike-ins, so the
-# shares are less certain than their number suggests. Two spike-ins also differ more in sequence than two
-# alleles do, and these are not Kim et al.'s cells: the result bears on their method, and does not refute their
-# 17.8%.
+# **The method.** Two spike-ins added in equal amounts behave like two alleles that cannot differ
+# biologically. We test every such pair, each against a fit that saw neither of its members. Pairs share
+# spike-ins, so the shares are less certain than their number suggests. Two spike-ins also differ more in
+# sequence than two alleles do, and these are not Kim et al.'s cells: the result bears on their method, and
+# does not refute their 17.8%.
 
 # %% tags=["parameters"]
 tier = "demo"
@@ -74,7 +74,7 @@ axes[0].set_ylabel("Genes with P < 0.001 (%)")
 axes[0].legend()
 study.save(fig, "kim_level_and_power", data=[])
 study.say(
-    f"At 200 molecules the default finds {simulated['independent', 'default', 200]:.0%} of independent alleles. "
-    f"Of alleles that vary together it calls at most {simulated['together']['default'].max():.1%}, and the "
-    f"published test up to {simulated['together']['published'].max():.0%}."
+    f"At 200 molecules the default finds {simulated['independent', 'default', 200]:.0%} of independent "
+    f"alleles. Of those that vary together it calls at most {simulated['together']['default'].max():.1%}, "
+    f"and the published test up to {simulated['together']['published'].max():.0%}."
 )

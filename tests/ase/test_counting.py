@@ -16,7 +16,9 @@ from analysis.io.variants import read_snps
 
 def vcf(path, records, samples=()):
     """Records are "chromosome position REF ALT FILTER genotype..."."""
-    header = "#CHROM POS ID REF ALT QUAL FILTER INFO".split() + ["FORMAT", *samples] * bool(samples)
+    header = ["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"] + ["FORMAT", *samples] * bool(samples)
+        samples
+    )
     rows = [
         [
             chromosome,
