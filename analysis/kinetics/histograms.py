@@ -15,7 +15,7 @@ from analysis.kinetics.sizes import size_bins
 if TYPE_CHECKING:
     from anndata import AnnData
 
-_BLOCKS = 8  # genes are copied out of the matrix an eighth at a time
+_BLOCKS = 32  # genes are copied out of a large matrix in this many parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +131,26 @@ def _tally(
     return lengths, states[:used].copy()
 
 
+@numba.njit(cache=True, nogil=True)
+def _between(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, low: int, high: int) -> Any:
+    """Columns low to high of a sorted CSR matrix, found by bisection so that the rest is never read."""
+    starts, new = np.empty(len(indptr) - 1, np.int64), np.zeros(len(indptr), indptr.dtype)
+    for row in range(len(starts)):
+        columns = indices[indptr[row] : indptr[row + 1]]
+        first = np.searchsorted(columns, low)
+        starts[row], new[row + 1] = indptr[row] + first, new[row] + np.searchsorted(columns, high + 1) - first
+    values, places = np.empty(new[-1], data.dtype), np.empty(new[-1], indices.dtype)
+    for row in range(len(starts)):
+        for k in range(new[row + 1] - new[row]):
+            values[new[row] + k], places[new[row] + k] = data[starts[row] + k], indices[starts[row] + k]
+    return values, places, new
+
+
 def _columns(adata: AnnData, layer: str, columns: np.ndarray) -> tuple[np.ndarray, ...]:
     counts = adata.layers[layer]
+    if getattr(counts, "format", "") == "csr" and counts.has_sorted_indices and len(columns):
+        parts = _between(counts.indptr, counts.indices, counts.data, columns.min(), columns.max())
+        counts = sparse.csr_array(parts, shape=counts.shape)
     block = sparse.csc_array(
         (counts.tocsc() if getattr(counts, "format", "") == "coo" else counts)[:, columns]
     )

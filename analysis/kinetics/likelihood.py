@@ -38,7 +38,8 @@ class Problem(NamedTuple):
     """What all genes of a fit share.
 
     `design` is (bins, 6, 8): the logs of (W, A, B, ρ, λ_u, λ_s) from `x`. `sizes` is (bins, 2) and
-    multiplies the two capture rates. `lower` and `upper` bound `x`; where they are equal it is held at its start.
+    multiplies the two capture rates. `lower` and `upper` bound `x`; where they are equal it is held at
+    its start.
     """
 
     family: int

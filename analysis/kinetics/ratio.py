@@ -13,6 +13,7 @@ from analysis.kinetics.histograms import Histograms
 from analysis.kinetics.likelihood import Problem, make_problem
 from analysis.kinetics.results import Fit
 from analysis.kinetics.solution import EVERY_START, THETA, Solution, solve
+from analysis.multiple_testing import q_values
 
 _SIZE, _FREQUENCY = 0, 1  # b, and β in units of the burst frequency
 _SECOND = slice(5, 8)  # where a joint vector keeps the second group's own (b, β, γ)
@@ -86,8 +87,6 @@ def likelihood_ratio(
         ``change`` (``none``, ``size``, ``frequency``, ``both``, or ``unresolved`` if one of them changed
         but the data do not say which); and ``status``.
     """
-    from statsmodels.stats.multitest import multipletests
-
     data = Data.of(first)
     if (first.settings.model, first.settings.noise) != (second.settings.model, second.settings.noise):
         raise InputError("the two fits must have the same model and the same noise model")
@@ -119,7 +118,7 @@ def likelihood_ratio(
     }.items():
         statistic = 2 * np.maximum(best - _joint_likelihood(both, apart, shared, workers), 0)
         table[name] = chdtrc(len(shared), statistic / _inflation(apart, shared))
-    table.insert(3, "q_value", multipletests(table["p_value"], method="fdr_bh")[1])
+    table.insert(3, "q_value", q_values(table["p_value"]))
     size, frequency = table["p_size"] < fdr, table["p_frequency"] < fdr
     kinds = {"none": table["q_value"] >= fdr, "both": size & frequency, "size": size, "frequency": frequency}
     table["change"] = np.select(list(kinds.values()), list(kinds), "unresolved")

@@ -1,0 +1,178 @@
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+
+from analysis import kinetics
+from analysis.errors import InputError
+from analysis.kinetics.histograms import from_counts
+from analysis.kinetics.models import MODELS
+from analysis.kinetics.moments import moments
+from analysis.kinetics.simulate import draw_genes
+
+TRUTH = (-5.8, -0.75)
+
+
+def fit(adata, **options):
+    return kinetics.fit(adata, **{"progress": False, "grid": (5, 4)} | options)
+
+
+def counts(unspliced, spliced, form=sparse.csr_matrix):
+    var = pd.DataFrame({"length": 5e4}, [f"g{i}" for i in range(unspliced.shape[1])])
+    obs = pd.DataFrame(index=[f"c{i}" for i in range(len(unspliced))])
+    return anndata.AnnData(obs=obs, var=var, layers={"unspliced": form(unspliced), "spliced": form(spliced)})
+
+
+@pytest.fixture(scope="module")
+def study():
+    return kinetics.simulate_dataset(60, 1500, rng=3)
+
+
+@given(
+    arrays(int, (2, 25, 3), elements=st.integers(0, 4)),
+    arrays(float, 25, elements=st.floats(0, 3)),
+    st.sampled_from([sparse.csr_matrix, sparse.csc_matrix, np.asarray]),
+)
+def test_histograms_hold_every_cell(layers, sizes, form):
+    histograms = from_counts(counts(*layers, form), np.array(["g2", "g0"]), sizes)
+    for gene in (2, 0):
+        states = histograms.observed(f"g{gene}")
+        cells = np.repeat(states[:, :2], states[:, 2], axis=0)
+        assert sorted(cells.tolist()) == sorted(layers[:, :, gene].T.tolist())
+    assert histograms.sizes @ histograms.cells == pytest.approx(sizes.sum(), abs=0.03)
+
+
+def test_truth_is_recovered_with_or_without_the_landscape(study):
+    result = fit(study)
+    assert result.sampling.status == "estimated"
+    assert np.abs(np.subtract(result.sampling.point, TRUTH)).max() < 0.06
+    genes = result.retained
+    errors = genes[result.parameters] - study.var.loc[genes.index, result.parameters]
+    assert (
+        0.7 < (errors.to_numpy() / genes[[f"{name}_se" for name in result.parameters]].to_numpy()).std() < 1.3
+    )
+    assert (genes["log10_b_se"] > genes["log10_b_se_fixed"]).all()
+    quick = fit(study, landscape=False)
+    assert quick.scan is None
+    pd.testing.assert_frame_equal(quick.genes, result.genes)
+
+
+def test_the_published_point_is_the_lowest_of_the_landscape(study):
+    result = fit(study, procedure="published")
+    best = result.landscape.loc[result.landscape["kld"].idxmin()]
+    assert result.sampling.point == (best["log10_c_u"], best["log10_lambda_s"])
+    assert result.genes["kld"].sum() == pytest.approx(best["kld"], abs=0.02 * 60 / 1500)
+
+
+def test_further_starts_find_nothing_better(study):
+    plain, thorough = (fit(study, procedure="published", starts=n).scan.kld for n in (0, 6))
+    assert ((plain - thorough) * study.n_obs).max() < 0.2
+
+
+@pytest.mark.parametrize("exponent", [1.0, 0.5])
+def test_the_exponent_is_recovered(exponent):
+    result = fit(kinetics.simulate_dataset(150, 1500, exponent=exponent, rng=5), exponent=None)
+    error = np.sqrt(result.sampling.covariance[2, 2])
+    assert error < 0.05
+    assert result.sampling.exponent == pytest.approx(exponent, abs=3 * error)
+
+
+def test_bernoulli_capture_is_reported_as_unidentified():
+    adata = kinetics.simulate_dataset(60, 1000, noise="bernoulli", rng=2)
+    result = fit(adata, noise="bernoulli", landscape=False)
+    assert result.sampling.status == "unidentified"
+    assert result.retained["log10_b_se"].median() > 0.3
+
+
+def test_size_factors_remove_the_bias_of_unequal_cells():
+    adata = kinetics.simulate_dataset(2100, 500, size_cv=0.4, rng=4)
+    chosen, bias = adata.var_names[kinetics.gene_filter(adata)][:250], {}
+    for factors in ("auto", None):
+        result = fit(adata, genes=chosen, size_factors=factors, landscape=False)
+        assert result.settings.size_factors == (factors == "auto")
+        bias[factors] = (result.retained["log10_b"] - adata.var["log10_b"]).median()
+    assert abs(bias["auto"]) < 0.05 < abs(bias[None])
+
+
+def test_every_gene_has_a_status(study):
+    u, s = (
+        study.layers[name][:, kinetics.gene_filter(study)][:, :7].toarray()
+        for name in ("unspliced", "spliced")
+    )
+    u[:, 0] = s[:, 1] = u[:, 2] = s[:, 2] = 0
+    s[0, 3] = 100_000
+    u[:, 4] = s[:, 4] = 4
+    adata = counts(u, s)
+    adata.var.loc["g5", "length"] = np.nan
+    table = fit(adata, genes=adata.var_names, at=TRUTH).genes
+    expected = ["no_unspliced", "no_spliced", "no_unspliced", "count_limit", "at_bound", "no_length", "ok"]
+    assert table["status"].tolist() == expected
+    assert table.loc["g4", ["log10_b_se", "log10_beta_se", "log10_gamma_se"]].isna().any()
+    assert fit(adata, genes=adata.var_names).scan.votes.tolist() == [False, False, False, True, True]
+
+
+def test_results_do_not_depend_on_threads_or_on_resuming(study):
+    kept = {}
+    first = fit(study, jobs=1, checkpoint=kept)
+    keys = set(kept)
+    half = dict(list(kept.items())[::2])
+    resumed = fit(study, jobs=2, checkpoint=half)
+    pd.testing.assert_frame_equal(resumed.genes, first.genes, check_exact=True)
+    assert np.array_equal(resumed.scan.kld, first.scan.kld)
+    assert set(half) == keys
+    spoiled = {key: value + 1 for key, value in kept.items()}
+    assert not np.array_equal(fit(study, checkpoint=spoiled).scan.kld, first.scan.kld)  # they are used
+    assert np.array_equal(
+        fit(study[1:], checkpoint=spoiled).scan.kld, fit(study[1:]).scan.kld
+    )  # never wrongly
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"grid": (1000, 1000)}, "at most"),
+        ({"at": (1e-6, 0.1)}, "usually near"),
+        ({"at": (np.nan, 0)}, "log10 values"),
+        ({"genes": ["nobody"]}, "nobody"),
+        ({"covariate": "poly_a"}, "poly_a"),
+        ({"size_factors": np.ones(3)}, "each cell"),
+        ({"jobs": 0}, "at least 1"),
+        ({"exponent": None, "noise": "none"}, "exponent"),
+    ],
+)
+def test_bad_settings(study, options, message):
+    with pytest.raises(InputError, match=message):
+        fit(study, **options)
+
+
+def test_normalised_counts_are_refused(study):
+    with pytest.raises(InputError, match="raw counts"):
+        fit(counts(np.log1p(study.layers["unspliced"].toarray()), study.layers["spliced"].toarray()))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_model_is_recovered_and_chosen(model):
+    adata = kinetics.simulate_dataset(
+        draw_genes(12, model=model, rng=1), 6000, model=model, at=(-5.2, -0.3), rng=1
+    )
+    result = fit(adata, model=model, at=(-5.2, -0.3))
+    errors = (result.retained[result.parameters] - adata.var[result.parameters]).abs()
+    assert errors.median().max() < 0.06
+    weights = kinetics.choose_model(result).genes.filter(like="weight_").dropna()
+    assert weights.sum(axis=1).to_numpy() == pytest.approx(1)
+    assert weights.mean().idxmax() == f"weight_{model}"
+
+
+def test_the_split_of_variation_sums_to_table_1(study):
+    result = fit(study, at=TRUTH)
+    gene = result.retained.iloc[0]
+    split = kinetics.choose_model(result, models=["bursty"]).genes.loc[gene.name]
+    theta = gene[result.parameters].to_numpy(float)
+    for noise, sources in (("poisson", "intrinsic|extrinsic|technical"), ("none", "intrinsic|extrinsic")):
+        table = moments(theta, noise, (TRUTH[0] + np.log10(gene["length"]), TRUTH[1]))
+        total = split.filter(regex=f"cv2_({sources})_spliced").sum()
+        assert total == pytest.approx(table.var_s / table.mean_s**2, rel=1e-3)
