@@ -11,7 +11,7 @@ from analysis.ase import StochasticASE, allelic_correlation, enrichment, stochas
 from analysis.commands.job import Job, status_counts
 from analysis.commands.report import BENJAMINI, KIM, Panel, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
-from analysis.io.files import reading
+from analysis.io.files import about
 from analysis.io.gene_sets import read_gene_sets
 
 
@@ -45,7 +45,7 @@ def run(job: Job, args: Namespace) -> None:
         job.write_table(result.genes, "genes.csv")
     enriched = None
     if gene_sets is not None:
-        with reading(args.gene_sets):
+        with about(args.gene_sets):
             enriched = _enrichment(result, gene_sets)
         job.write_table(enriched, "enrichment.csv")
     summary = {

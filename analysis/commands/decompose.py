@@ -12,7 +12,7 @@ from analysis.commands.job import Job, status_counts
 from analysis.commands.report import BENJAMINI, KIM, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
 from analysis.errors import InputError
-from analysis.io.files import reading
+from analysis.io.files import about
 from analysis.io.labels import label_column
 from analysis.io.names import find_name
 from analysis.noise import Decomposition, decompose
@@ -37,14 +37,14 @@ def run(job: Job, args: Namespace) -> None:
     adata = read_spike_counts(job, args.counts, args, args.lengths)
     keep = passing_cells(adata, args)
     if labels is not None:
-        with reading(args.labels):
+        with about(args.labels):
             listed = io.attach_labels(adata, labels)
         job.record(args.labels)
         if not listed.all():
             log.info("Left out %d cells that the label table does not list.", (~listed).sum())
         keep &= listed
     batch = find_name(adata.obs, ["batch"]) if args.batch == "auto" else label_column(adata, args.batch)
-    with reading(args.counts):
+    with about(args.counts):
         result = decompose(
             adata if keep.all() else adata[keep].copy(),
             kind=args.kind,

@@ -14,7 +14,7 @@ from analysis.commands.job import Job
 from analysis.errors import InputError
 from analysis.io import names
 from analysis.io.counts import find_counts
-from analysis.io.files import reading
+from analysis.io.files import about
 from analysis.io.labels import label_column
 from analysis.io.lengths import check_layer_order, check_lengths
 from analysis.kinetics import filters
@@ -70,13 +70,13 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
     totals = filters.cell_totals(adata)
     threshold = filters.knee_threshold(adata) if args.min_umis == "knee" else None
     threshold = args.min_umis if isinstance(args.min_umis, int) else threshold
-    with reading(source):
+    with about(source):
         adata = filters.filter_cells(adata, min_umis=threshold)
     if lengths is not None:
-        with reading(args.lengths):
+        with about(args.lengths):
             io.attach_lengths(adata, lengths, compact_genome=args.compact_genome)
     if args.noise == "length":
-        with reading(source):
+        with about(source):
             if lengths is None:
                 check_lengths(adata.var["length"], compact_genome=args.compact_genome)
             check_layer_order(adata)
@@ -85,12 +85,12 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
                 "no poly(A) counts were given: run scnoise lengths --fasta, and use it for --lengths"
             )
     if labels is not None:
-        with reading(table):
+        with about(table):
             io.attach_labels(adata, labels)
     group_by, replicate = (name and label_column(adata, name) for name in (group_by, args.replicate))
     genes = None
     if wanted is not None:
-        with reading(args.genes):
+        with about(args.genes):
             genes = _named_genes(adata, wanted)
     elif args.max_genes:
         genes = list(filters.select_genes([adata], args.max_genes))

@@ -103,9 +103,8 @@ def _draw(panels: Sequence[Panel]) -> tuple[str, float]:
     image = io.BytesIO()
     with style.context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
-        figure = Figure(
-            figsize=(columns * width, height), layout="none"
-        )  # fitting a layout would draw everything again
+        figure = Figure(figsize=(columns * width, height))
+        figure.set_layout_engine("none")  # fitting a layout would draw everything again
         for number, panel in enumerate(panels):
             left, extent = (number + 0.62 / width) / columns, (1 - 0.78 / width) / columns
             panel(figure.add_axes((left, 0.45 / height, extent, 1 - 0.8 / height)))

@@ -9,7 +9,7 @@ from anndata import AnnData
 from analysis import io
 from analysis.commands.job import Job
 from analysis.errors import InputError
-from analysis.io.files import reading
+from analysis.io.files import about
 from analysis.noise.quality import umi_cell_filter
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ def read_spike_counts(job: Job, path: str, args: Namespace, lengths: str | None 
     counts = io.read_count_table(path)
     if lengths:
         io.attach_features(counts, lengths)
-    with reading(path):
+    with about(path):
         adata = io.with_spikes(counts, spikes)
     job.record(path, args.spikes, lengths)
     return adata

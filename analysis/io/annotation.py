@@ -25,7 +25,7 @@ def read_annotation(path: PathLike) -> pd.DataFrame:
     """
     genes: dict[str, list] = {}
     with reading(path) as file, open_text(file) as stream:
-        for gene, symbol, row in _records(stream):
+        for gene, symbol, row in gene_records(stream):
             start, end = int(row[3]), int(row[4])
             known = genes.setdefault(gene, [gene, symbol or gene, row[0], start, end, row[6]])
             if known[2] == row[0] and (start < known[3] or end > known[4]):
@@ -35,7 +35,7 @@ def read_annotation(path: PathLike) -> pd.DataFrame:
     return pd.DataFrame(genes.values(), columns=["id", "symbol", "seqname", "start", "end", "strand"])
 
 
-def _records(stream: Iterable[str]) -> Iterator[tuple[str, str | None, list[str]]]:
+def gene_records(stream: Iterable[str]) -> Iterator[tuple[str, str | None, list[str]]]:
     """The gene id, symbol (where it may be new) and fields of each record that belongs to a gene."""
     previous = None
     for number, line in enumerate(stream, 1):

@@ -18,25 +18,45 @@ PARTIAL = ".partial"
 
 
 @contextmanager
-def reading(path: PathLike) -> Iterator[Path]:
-    """Yield `path`, and turn whatever goes wrong while it is read into an error that names it."""
-    path = Path(path).expanduser()
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if path.is_file() and path.stat().st_size == 0:
-        raise InputError(f"{path}: the file is empty")
+def about(path: PathLike) -> Iterator[None]:
+    """Put `path` in front of any `InputError` that does not yet name it."""
     try:
-        yield path
+        yield
     except InputError as error:
         if str(error).startswith(str(path)):
             raise
         raise InputError(f"{path}: {error}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: this is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'"
-        ) from error
-    except (OSError, EOFError, KeyError, ValueError, csv.Error, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: cannot be read; it may be damaged or incomplete ({error})") from error
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[Path]:
+    """Yield `path`, and turn whatever goes wrong while it is read into an error that names it."""
+    path = Path(path).expanduser()
+    with about(path):
+        if not path.exists():
+            raise InputError("no such file or folder")
+        if not (path.is_file() or path.is_dir()):
+            raise InputError("is a pipe or device, which cannot be read twice; save it to a file first")
+        if path.is_file() and path.stat().st_size == 0:
+            raise InputError("the file is empty")
+        try:
+            yield path
+        except InputError:
+            raise
+        except UnicodeDecodeError as error:
+            raise InputError("this is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from error
+        except (IsADirectoryError, PermissionError) as error:
+            raise InputError(f"cannot be opened ({error.strerror})") from error
+        except (
+            OSError,
+            EOFError,
+            LookupError,
+            ValueError,
+            csv.Error,
+            zlib.error,
+            zipfile.BadZipFile,
+        ) as error:
+            raise InputError(f"cannot be read; it may be damaged or incomplete ({error})") from error
 
 
 def open_text(path: Path) -> IO[str]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis import __version__
 from analysis.errors import InputError
-from analysis.io.files import PathLike, atomic, write_text
+from analysis.io.files import PathLike, atomic, reading, write_text
 from analysis.io.names import listed
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,8 @@ class OutputFolder:
             raise InputError(f"{self.path} is a file; --out must name a folder")
         self._is_new = not self.path.exists()
         if self._record.exists():
-            record = json.loads(self._record.read_text(encoding="utf-8"))
+            with reading(self._record):
+                record = json.loads(self._record.read_text(encoding="utf-8"))
             if record["command"] != self.command:
                 raise InputError(
                     f"{self.path} holds the results of scnoise {record['command']}; choose another --out"

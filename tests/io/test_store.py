@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,19 @@ def test_only_our_result_classes_are_constructed(tmp_path, module, name):
     rewrite(tmp_path, lambda tree: tree["result"].update(module=module, name=name, fields={}))
     with pytest.raises(InputError, match="not a result"):
         io.load(tmp_path)
+
+
+def test_results_stored_in_format_1_still_open():
+    """The file holds simulated results as version 0.1.0 wrote them. It must never be written again."""
+    stored = io.load(Path(__file__).with_name("data") / "format_1.zip")
+    kinds = ["GroupFits", "Comparison", "ModelChoice", "Decomposition", "StochasticASE"]
+    assert [type(result).__name__ for result in stored] == kinds
+    fit = stored[0].pooled
+    assert fit.landscape.shape == (4, 3)
+    assert fit.histograms.observed(fit.retained.index[0])[:, 2].sum() == fit.histograms.n_cells == 300
+    assert stored[1].genes.index.equals(fit.genes.index)
+    assert stored[3].noise.eta > 0
+    assert stored[4].check.verdict == "holds"
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):

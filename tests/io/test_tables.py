@@ -1,5 +1,6 @@
 import csv
 import gzip
+import os
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,12 @@ def test_whatever_pandas_writes_is_read_back(tmp_path_factory, counts, separator
 def test_a_faulty_count_table_names_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         io.read_count_table(saved(text))
+
+
+def test_a_pipe_is_refused_rather_than_read_in_part(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="save it to a file"):
+        io.read_count_table(tmp_path / "pipe")
 
 
 def test_collision_corrected_counts_stay_fractional(saved):
