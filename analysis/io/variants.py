@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.ase.snps import effective_length, snp_status
 from analysis.errors import InputError
-from analysis.io.annotation import _records
+from analysis.io.annotation import gene_records
 from analysis.io.files import PathLike, open_text, reading
 
 log = logging.getLogger(__name__)
@@ -174,7 +174,7 @@ def _in_transcripts(snps: pd.DataFrame, gtf: PathLike) -> pd.DataFrame:
     """By SNP and transcript: ``snp``, ``gene``, its place ``at`` and the transcript's ``total``."""
     rows, symbols = [], {}
     with reading(gtf) as file, open_text(file) as stream:
-        for gene, symbol, row in _records(stream):
+        for gene, symbol, row in gene_records(stream):
             if symbol:
                 symbols[gene] = symbol
             if row[2] == "exon" and (transcript := _TRANSCRIPT.search(row[8])):
