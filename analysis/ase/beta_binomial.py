@@ -4,16 +4,14 @@ It is written with the allele's mean fraction p and a dispersion d = 1 / (Î± + Î
 """
 
 import math
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numba import njit
 
-Real = TypeVar("Real", float, np.ndarray)
-
 
 @njit(cache=True, inline="always")
-def relative_variance(n: Real, d: Real) -> Real:
+def relative_variance(n: float | np.ndarray, d: float | np.ndarray) -> Any:
     """Variance of the fraction count / n, over p(1 - p). It lies between 0 and 1."""
     return (1 + n * d) / (n * (1 + d))
 

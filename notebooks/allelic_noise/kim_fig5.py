@@ -72,8 +72,8 @@ if name and not scaled:
         f"**They cannot.** The spike-ins, seen in {(default.cells['status'] == 'ok').sum()} of "
         f"{len(default.cells)} cells, give {default.noise.counts_per_molecule:.0f} reads for each captured "
         "molecule. Allele counts hold only the reads over SNPs, and no effective lengths say what share that "
-        "is. The table shows how the default's answer depends on it. We therefore leave unjudged the claims "
-        "that rest on the level of the noise."
+        "is. The table shows how the default's answer depends on it; no row is an estimate. We therefore "
+        "leave unjudged the claims that rest on the level of the noise."
     )
 elif name:
     study.say("Here they are on one scale.")

@@ -17,8 +17,6 @@ from analysis.io.variants import read_snps
 def vcf(path, records, samples=()):
     """Records are "chromosome position REF ALT FILTER genotype..."."""
     header = ["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"] + ["FORMAT", *samples] * bool(samples)
-        samples
-    )
     rows = [
         [
             chromosome,
