@@ -79,9 +79,7 @@ def goodness_of_fit():
             ]
             mixed = anndata.concat(parts, index_unique="-", merge="first")
             status = fit(mixed, at=TRUTH, genes=high.index).genes["status"]
-            print(
-                f"  tenfold mixture in burst {kind}: {(status == 'poor_fit').mean():.3f} of {len(status)} rejected"
-            )
+            print(f"  tenfold in burst {kind}: {(status == 'poor_fit').mean():.3f} of {len(status)} rejected")
 
 
 def two_groups():

@@ -13,6 +13,7 @@ from analysis.commands.fit_inputs import read_inputs
 from analysis.commands.fit_report import fit_report
 from analysis.commands.job import Job, with_symbols
 from analysis.errors import InputError
+from analysis.kinetics.choice import choose_model
 from analysis.kinetics.fitting import fit
 from analysis.kinetics.groups import GroupFits, fit_groups
 from analysis.kinetics.results import Fit
@@ -25,13 +26,13 @@ def run(job: Job, args: Namespace) -> None:
     _check(args)
     with _client(args.scheduler) as client:
         inputs = read_inputs(job, args)
-        options = {
-            "genes": inputs.genes,
+        running = {
+            "jobs": args.jobs,
             "client": client,
             "progress": job.progress,
             "checkpoint": job.folder.checkpoint,
-            **_options(args),
         }
+        options = {"genes": inputs.genes, **running, **_options(args)}
         result: Fit | GroupFits
         if inputs.group_by:
             result = fit_groups(inputs.adata, group_by=inputs.group_by, replicate=inputs.replicate, **options)
@@ -41,7 +42,7 @@ def run(job: Job, args: Namespace) -> None:
         else:
             result = whole = fit(inputs.adata, **options)
             fits = {("all", "all"): whole}
-    models = _choose_models(job, fits, args) if args.model == "all" else None
+        models = _choose_models(job, fits, running) if args.model == "all" else None
     if models is not None:
         models = with_symbols(
             models if inputs.group_by else models.drop(columns=["group", "replicate"]), inputs.symbols
@@ -94,7 +95,6 @@ def _options(args: Namespace) -> dict[str, Any]:
         "covariate": args.covariate,
         "size_factors": None if args.no_size_factors else "auto",
         "starts": args.starts,
-        "jobs": args.jobs,
     }
 
 
@@ -113,10 +113,8 @@ def _client(address: str | None) -> Iterator[Any]:
         yield client
 
 
-def _choose_models(job: Job, fits: dict[tuple[str, str], Fit], args: Namespace) -> pd.DataFrame:
-    from analysis.kinetics.choice import choose_model
-
-    choices = {key: choose_model(one, jobs=args.jobs) for key, one in fits.items()}
+def _choose_models(job: Job, fits: dict[tuple[str, str], Fit], running: dict[str, Any]) -> pd.DataFrame:
+    choices = {key: choose_model(one, **running) for key, one in fits.items()}
     io.save(choices.get(("all", "all"), choices), job.folder.staging / "models")
     tables = {key: choice.genes for key, choice in choices.items()}
     return pd.concat(tables, names=["group", "replicate"]).reset_index(["group", "replicate"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,17 +64,18 @@ def _variation(data: Data, xs: np.ndarray) -> np.ndarray:
     return np.stack([1 / molecules, second / (rate * first**2), technical], axis=1)
 
 
-def choose_model(fit: Fit, *, models: Sequence[str] | None = None, jobs: int | None = None) -> ModelChoice:
+def choose_model(fit: Fit, *, models: Sequence[str] | None = None, **running: Any) -> ModelChoice:
     """Fit several models (all, by default) to the counts of `fit` and weigh them by AIC.
 
     Capture belongs to the experiment and not to the model, so all are fitted at the sampling point of `fit`.
+    `running` takes ``jobs``, ``client``, ``checkpoint`` and ``progress``, as in `analysis.kinetics.fit`.
     """
     names = list(dict.fromkeys(models or MODELS))
     likelihoods, criteria, variations = [], [], []
     for name in names:
         data = Data.of(fit, name)
         xs = vectors(np.nan, capture_rates(fit.sampling, data.log_lengths))
-        solution = solve(fit.histograms, data.problem, xs, Workers(jobs), starts=EVERY_START)
+        solution = solve(fit.histograms, data.problem, xs, Workers(**running), starts=EVERY_START, label=name)
         likelihoods.append(solution.log_likelihood)
         criteria.append(solution.log_likelihood - len(data.model.parameters))
         variations.append(_variation(data, solution.x))

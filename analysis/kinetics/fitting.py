@@ -101,8 +101,12 @@ def fit(
         raise InputError(f"the exponent must lie between {EXPONENT_RANGE[0]} and {EXPONENT_RANGE[1]}")
     if len(grid) != 2 or min(grid) < 1 or grid[0] * grid[1] > MOST_GRID_POINTS:
         raise InputError(f"the grid must be two positive numbers, with at most {MOST_GRID_POINTS:,} points")
-    if limits is not None and not (np.shape(limits) == (2, 2) and (np.diff(limits) > 0).all()):
-        raise InputError("limits must be two ranges, ((low, high), (low, high))")
+    if starts < 0:
+        raise InputError(f"starts must not be negative, not {starts}")
+    if limits is not None and not (
+        np.shape(limits) == (2, 2) and (np.diff(limits) > 0).all() and np.abs(limits).max() <= 16
+    ):
+        raise InputError("limits must be two log10 ranges, ((low, high), (low, high)), within -16 and 16")
     exponent = exponent if noise_model.by_length else 0.0
 
     table = candidates(adata, genes, covariate if noise_model.by_length else None)
@@ -187,10 +191,8 @@ class _Finder:
 
     def _scan(self, exponent: float) -> Scan:
         histograms = self.data.histograms
-        if len(histograms.genes) * self.grid[0] * self.grid[1] > MOST_SCAN_FITS:
-            raise InputError(
-                f"genes times grid points must not exceed {MOST_SCAN_FITS:,}: use a coarser grid"
-            )
+        if len(histograms.genes) * self.grid[0] * self.grid[1] * (1 + self.starts) > MOST_SCAN_FITS:
+            raise InputError(f"genes x grid points x starts must not exceed {MOST_SCAN_FITS:,}")
         axes = [
             np.linspace(*ends, count) if count > 1 else np.array([np.mean(ends)])
             for ends, count in zip(self.limits(exponent), self.grid, strict=True)
