@@ -23,6 +23,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 showcase = study.role("showcase")
 overview = study.role("overview") or [showcase]
 fit = steps.noise_free(study, showcase)

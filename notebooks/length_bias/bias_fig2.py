@@ -27,6 +27,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 showcase, v3 = study.role("showcase"), steps.names(study, "v3")
 fit = steps.scan(study, showcase)
 shown = list(dict.fromkeys([showcase, *v3]))

@@ -24,6 +24,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 name = study.role("control") or study.role("showcase")
 titles = {
     "none": "no noise",

@@ -20,6 +20,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 barcodes = {name: steps.barcodes(study, name) for name in steps.names(study)}
 figure, axes = panels(len(barcodes))
 for ax, (name, found) in zip(axes, barcodes.items(), strict=True):

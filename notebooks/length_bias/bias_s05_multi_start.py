@@ -21,6 +21,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 name = study.role("control") or study.role("showcase")
 once, often = (steps.multi_start(study, name, starts) for starts in (0, 9))
 fitted = np.isfinite(once.scan.kld + often.scan.kld)

@@ -18,6 +18,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 correlations = {}
 for batch, names in study.batches().items():
     figure, axes = panels(2 * len(names), columns=4, height=1.7)

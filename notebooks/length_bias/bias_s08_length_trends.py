@@ -17,6 +17,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 fits = {name: steps.scan(study, name) for name in steps.names(study)}
 for batch, names in study.batches().items():
     study.save(

@@ -22,6 +22,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 fits = {name: steps.scan(study, name) for name in steps.names(study)}
 figure, axes = panels(len(fits), height=2.1)
 for ax, (name, fit) in zip(axes, fits.items(), strict=True):

@@ -22,6 +22,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 fits = {name: steps.scan(study, name) for name in steps.names(study)}
 for batch, names in study.batches().items():
     figure = triples({name: fits[name] for name in names}, parameter_law, height=1.4)

@@ -27,6 +27,7 @@ from analysis.replication import Notebook, length_bias
 from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 simulated = steps.simulated_exponents(study)
 figure, axes = panels(2, columns=2, height=2.6)
 for ax, (truth, table) in zip(axes, simulated.groupby("truth"), strict=True):

@@ -25,6 +25,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 errors = steps.size_bias(study)
 figure, axes = panels(3, height=2.3)
 for cells, color, nudge in (("equal cells", style.ORANGE, -0.006), ("size factors", style.TEAL, 0.006)):

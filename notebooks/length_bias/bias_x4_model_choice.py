@@ -32,6 +32,7 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
+study.require("showcase", "unspliced and spliced counts")
 weights = steps.simulated_choices(study)
 figure, (ax,) = panels(1, columns=1, height=2.8)
 ax.imshow(weights, cmap=style.TEALS.reversed(), vmin=0, vmax=1, aspect=0.6)
