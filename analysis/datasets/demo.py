@@ -38,8 +38,8 @@ def _genes(tissue: str, n_genes: int) -> pd.DataFrame:
     rng = _stream(tissue, "genes")
     genes = draw_genes(n_genes, rng=rng)
     quiet = np.arange(n_genes) >= EXPRESSED_SHARE * n_genes
-    for kind, decades in (("frequency", (0.5, 1.5)), ("size", (1, 1.5))):
-        genes[THETA] -= np.outer(quiet * rng.uniform(*decades, n_genes), MODULATIONS[kind])
+    for kind, fewest_decades in (("frequency", 0.5), ("size", 1.0)):
+        genes[THETA] -= np.outer(quiet * rng.uniform(fewest_decades, 1.5, n_genes), MODULATIONS[kind])
     tracts = genes["length"] / BASES_PER_TRACT * rng.lognormal(0, 0.3, n_genes)
     return genes.assign(poly_a=1.0 + rng.poisson(tracts), symbol=genes.index, planted="none")
 

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 CAPTION_POINTS = 6
 
 
+class EmptyRole(Exception):
+    """The role, which is its message, is one that a notebook cannot do without. The notebook ends there."""
+
+
 class Notebook(Study):
     """A `Study`, with the outputs of one notebook."""
 
@@ -39,7 +43,7 @@ class Notebook(Study):
         titles: dict[str, list[str]] = {}
         for entry in map(self.dataset, dict.fromkeys(data)):
             titles.setdefault(claims.STANDINGS[entry.standing], []).append(str(entry.title))
-        text = ". ".join(f"{standing}: {'; '.join(names)}" for standing, names in titles.items())
+        text = " | ".join(f"{standing}: {'; '.join(names)}" for standing, names in titles.items())
         return f"{text} (subsampled for a smoke run)" if text and self.smoke else text
 
     def save(self, figure: "Figure", name: str, *, data: Sequence[str]) -> None:
@@ -78,6 +82,12 @@ class Notebook(Study):
             from analysis.plots.common import no_data
 
             no_data(ax, message)
+
+    def require(self, role: str, what: str) -> None:
+        """End the notebook, saying that the tier has no `what`, unless `role` is filled. Call it first."""
+        if not self.role(role):
+            self.lacks(what)
+            raise EmptyRole(role)
 
     def claim(self, claim: str, value: float, *, data: Sequence[str], truth: float | None = None) -> None:
         """Record our value for a claim of ``claims.yaml``, and show the verdict.

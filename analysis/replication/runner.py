@@ -1,15 +1,21 @@
 """Executing notebooks, telling which are out of date, and gathering their claims."""
 
 import os
+import re
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
 from analysis.replication import claims
 from analysis.replication.cache import is_current, read_record, recording, write_record
+from analysis.replication.notebook import EmptyRole
 from analysis.replication.study import Study
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 
 def notebooks(study: Study) -> dict[str, Path]:
@@ -37,63 +43,78 @@ def is_stale(study: Study, name: str) -> bool:
 
 def run(study: Study, name: str) -> None:
     """Execute a notebook with papermill. One that fails is kept, up to its error, under ``failed/``."""
-    import jupytext
     import nbformat
-    import papermill
-    from nbclient.exceptions import DeadKernelError
-    from traitlets.config import Config
 
+    start = time.perf_counter()
     source, output, record = notebooks(study)[name], executed(study, name), _record(study, name)
-    notebook = jupytext.read(source)
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    if not {"tier", "smoke"} <= {
-        line.partition("=")[0].strip()
-        for cell in notebook.cells
-        if "parameters" in cell.metadata.get("tags", [])
-        for line in cell.source.splitlines()
-    }:
-        raise InputError(f"{source} needs a cell, tagged parameters, that sets tier and smoke")
-    notebook.cells.append(nbformat.v4.new_code_cell(f"study.finish({str(record)!r})"))
-    with recording(study) as code:  # as it is now, so that an edit during the run counts as a change
-        study.uses_code(source, plots=True)
-        study.uses_code(Path(__file__).with_name("notebook.py"), plots=True)
-
     for figure in (read_record(record) or {}).get("figures", []):
         (study.results / "figures" / figure).unlink(missing_ok=True)
     failed = study.results / "failed" / output.name
     for path in (record, output, failed, study.results / "claims.csv"):
         path.unlink(missing_ok=True)
-    for path in (output, failed):
         path.parent.mkdir(parents=True, exist_ok=True)
 
-    start = time.perf_counter()
+    with recording(study) as inputs:
+        # The code as it is now, so that an edit during the run counts as a change.
+        study.uses_code(source, plots=True)
+        study.uses_code(Path(__file__).with_name("notebook.py"), plots=True)
+        notebook = _read(source)
+        notebook.cells.append(nbformat.v4.new_code_cell(f"study.finish({str(record)!r})"))
+        done = _execute(study, notebook, failed)
+    made = read_record(record) or {"inputs": {}, "figures": [], "findings": {}}
+    write_record(record, **made | {"inputs": made["inputs"] | inputs})
+    nbformat.write(done, failed)
+    failed.replace(output)
+    print(f"{name}: done in {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def _read(source: Path) -> "NotebookNode":
+    import jupytext
+
+    notebook = jupytext.read(source)
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    # papermill would only warn, and the notebook would run on its own default tier.
+    cells = [cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    if not {"tier", "smoke"} <= set(re.findall(r"^(\w+) *=", "\n".join(cells), re.MULTILINE)):
+        raise InputError(f"{source} needs a cell, tagged parameters, that sets tier and smoke")
+    return notebook
+
+
+def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNode":
+    """The executed notebook without its last cell or, if it has nothing to show, up to where it says so."""
+    import nbformat
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+    from traitlets.config import Config
+
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not one of the user's
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to other notebooks and to the fits
-    with tempfile.TemporaryDirectory() as sockets:
-        # Sockets in a private folder: kernels that start together cannot race for a port.
-        config = Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"})
-        try:
+    try:
+        with tempfile.TemporaryDirectory() as sockets:
             done = papermill.execute_notebook(
                 notebook,
-                failed,
+                path,
                 parameters={"tier": study.tier, "smoke": study.smoke},
                 cwd=study.root,
                 progress_bar=False,
                 request_save_on_cell_execute=False,
-                config=config,
+                # Sockets in a private folder: kernels that start together cannot race for a port.
+                config=Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"}),
                 shutdown_kernel="immediate",
             )
-        except papermill.PapermillExecutionError as error:
+        done.cells.pop()
+    except DeadKernelError:
+        raise InputError(f"The notebook {path.stem} was killed. If memory ran out, try JOBS=1.") from None
+    except papermill.PapermillExecutionError as error:
+        if error.ename != EmptyRole.__name__:
             detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
-            raise InputError(f"The notebook {name} stopped; see {failed}\n{detail}") from None
-        except DeadKernelError:
-            raise InputError(f"The notebook {name} was killed. If memory ran out, try JOBS=1.") from None
-    made = read_record(record) or {}
-    write_record(record, **made | {"inputs": made["inputs"] | code})
-    done.cells.pop()
-    nbformat.write(done, failed)
-    failed.replace(output)
-    print(f"{name}: done in {time.perf_counter() - start:.0f} s", flush=True)
+            raise InputError(f"The notebook {path.stem} stopped; see {path}\n{detail}") from None
+        study.role(error.evalue)  # so that filling the role brings the notebook out of date
+        done = nbformat.read(path, as_version=4)
+        ours = [cell for cell in done.cells if papermill.execute.ERROR_MARKER_TAG not in cell.metadata.tags]
+        done.cells = ours[: error.cell_index + 1]
+        done.cells[-1].outputs.pop()
+    return done
 
 
 def verdicts(study: Study) -> list[dict[str, str]]:

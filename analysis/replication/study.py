@@ -51,6 +51,8 @@ class Study:
     @query
     def role(self, name: str) -> Any:
         """What fills a role of `analysis.datasets.manifest.Roles`: None or an empty list if nothing does."""
+        if name == "showcase" and self._tier.roles.showcase is None:
+            return next((key for key, entry in self._tier.datasets.items() if entry.batch), None)
         return getattr(self._tier.roles, name)
 
     @query

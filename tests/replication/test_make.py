@@ -1,7 +1,8 @@
-"""The Makefile and the runner, on two small notebooks and a user's own tier."""
+"""The Makefile and the runner, on three small notebooks and a user's own tier."""
 
 import re
 
+import nbformat
 import pandas as pd
 import yaml
 
@@ -41,6 +42,8 @@ def test_make_all_redoes_only_what_changed(tmp_path):
         simulate_dataset(20, n_cells).write_h5ad(tmp_path / f"{name} $1 #.h5ad")
 
     (tmp_path / "notebooks" / "length_bias").mkdir(parents=True)
+    lacking = NOTEBOOK.replace("counts = ", 'study.require("alleles", "allele counts")\ncounts = ')
+    (tmp_path / "notebooks/length_bias/zero.py").write_text(lacking.format(name="none", claim="none"))
     claims = {"one": "unspliced_length_correlation", "two": "spliced_length_correlation"}
     for name, claim in claims.items():
         write_counts(name, 50)
@@ -50,7 +53,9 @@ def test_make_all_redoes_only_what_changed(tmp_path):
     (tmp_path / "data_manifest.yaml").write_text(yaml.safe_dump(manifest))
     results = tmp_path / "results" / "mine"
 
-    assert run("all") == ["one", "two"]
+    assert run("all") == ["one", "two", "zero"]
+    (shown,) = nbformat.read(results / "notebooks" / "zero.ipynb", 4).cells[-1].outputs
+    assert "has no allele counts" in shown.data["text/markdown"]
     assert sorted(path.name for path in results.glob("figures/*")) == [
         "one.pdf",
         "one.png",
