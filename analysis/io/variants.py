@@ -184,7 +184,7 @@ def _in_transcripts(snps: pd.DataFrame, gtf: PathLike) -> pd.DataFrame:
     exons = pd.DataFrame(rows, columns=["chromosome", "transcript", "gene", "start", "end"]).drop_duplicates()
     exons = exons.sort_values("start", kind="stable")
     unique = pd.Series(symbols, dtype=object).drop_duplicates(keep=False)
-    exons["gene"] = exons["gene"].map(unique).fillna(exons["gene"])
+    exons["gene"] = exons["gene"].map(unique).astype(object).fillna(exons["gene"])
     size = exons["end"] - exons["start"] + 1
     transcripts = size.groupby([exons["chromosome"], exons["transcript"]])
     exons["before"], exons["total"] = transcripts.cumsum() - size, transcripts.transform("sum")

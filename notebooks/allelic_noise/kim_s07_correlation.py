@@ -40,8 +40,8 @@ if name:
     for table, color, label in ((among_all, style.ORANGE, "all cells"), (within, style.TEAL, "similar size")):
         panels.curve(trend, level[table.index], table["p_value"] < 0.05, color, label)
     trend.axhline(0.05, color=style.GREY, linestyle="--")
-    trend.set(xlabel=panels.COUNTS, ylabel="Share with P < 0.05")
-    trend.legend(title="Shuffled among", title_fontsize=7)
+    trend.set(xlabel=panels.COUNTS, ylabel="Share with P < 0.05", ylim=(-0.02, 1.02))
+    trend.legend(title="Shuffled among", title_fontsize=7, loc="upper left")
     study.save(fig, "kim_allelic_correlation", data=[name])
 
 # %% [markdown]
