@@ -36,7 +36,7 @@ def _gene_names(n_genes: int) -> list[str]:
     return [f"Gene{i + 1:04d}" for i in range(n_genes)]
 
 
-def _factor(cv: float | np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+def gamma_factor(cv: float | np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Gamma variates of mean 1; exactly 1 where the CV is 0."""
     cv2 = np.where(np.asarray(cv) > 0, np.square(cv), 1.0)
     return np.where(np.asarray(cv) > 0, rng.gamma(1 / cv2, cv2, shape), 1.0)
@@ -82,10 +82,10 @@ def umi_study(*, n_genes: int = 4000, controls: bool = False, rng: int = 0) -> A
     )
     obs.index = pd.Index([f"{'Pool' if controls else 'Cell'}{i + 1:03d}" for i in range(len(obs))])
     failed = generator.random(len(obs)) < FAILURE_RATE
-    capture = obs["true_eta"].to_numpy() * _factor(CAPTURE_CV, (len(obs),), generator) / (1 + 9 * failed)
+    capture = obs["true_eta"].to_numpy() * gamma_factor(CAPTURE_CV, (len(obs),), generator) / (1 + 9 * failed)
     amount = genes["true_molecules_" + obs["condition"]].to_numpy().T
     if not controls:
-        amount = amount * _factor(genes["true_cv"].to_numpy(), amount.shape, generator)
+        amount = amount * gamma_factor(genes["true_cv"].to_numpy(), amount.shape, generator)
     amount = np.hstack([amount, np.tile(spikes, (len(obs), 1))])
     counts = generator.binomial(_whole(amount, generator), capture[:, None])
 
@@ -102,15 +102,15 @@ def smfish(*, n_genes: int = 4000, rng: int = 0) -> pd.DataFrame:
     rows = []
     for name, gene in _umi_genes(n_genes, for_genes).head(len(VALIDATION_CV)).iterrows():
         for condition in ("2i", "serum"):
-            amount = gene[f"true_molecules_{condition}"] * _factor(gene["true_cv"], (200,), generator)
+            amount = gene[f"true_molecules_{condition}"] * gamma_factor(gene["true_cv"], (200,), generator)
             molecules = _whole(amount, generator).astype(float)
             rows.append(pd.DataFrame({"condition": condition, "gene": name, "molecules": molecules}))
     return pd.concat(rows, ignore_index=True).assign(area_corrected=lambda table: table["molecules"])
 
 
-def _amplified(expected: np.ndarray, capture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def amplified(expected: np.ndarray, capture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Expected reads at unit depth, from the expected molecules of each feature in each cell."""
-    captured = rng.poisson(expected * capture * _factor(np.sqrt(FEATURE_CV2), expected.shape, rng))
+    captured = rng.poisson(expected * capture * gamma_factor(np.sqrt(FEATURE_CV2), expected.shape, rng))
     return rng.gamma(captured / AMPLIFICATION_CV2, READS_PER_MOLECULE * AMPLIFICATION_CV2)
 
 
@@ -131,17 +131,19 @@ def hybrid_study(*, n_genes: int = 3000, n_cells: int = 54, rng: int = 0) -> dic
     genes["true_allele_cv"] = (genes["planted"] == "stochastic") * generator.uniform(0.7, 2.0, n_genes)
     share = np.where(genes["planted"] == "imprinted", generator.choice([0.01, 0.99], n_genes), 0.5)
 
-    size, depth, efficiency = (_factor(cv, (n_cells, 1), generator) for cv in (0.3, 0.4, 0.15))
+    size, depth, efficiency = (gamma_factor(cv, (n_cells, 1), generator) for cv in (0.3, 0.4, 0.15))
     shape, capture = (n_cells, n_genes), READ_CAPTURE * efficiency
-    level = genes["true_molecules"].to_numpy() * size * _factor(0.3, shape, generator)
+    level = genes["true_molecules"].to_numpy() * size * gamma_factor(0.3, shape, generator)
     a, b = (
-        _amplified(
-            level * part * _factor(genes["true_allele_cv"].to_numpy(), shape, generator), capture, generator
+        amplified(
+            level * part * gamma_factor(genes["true_allele_cv"].to_numpy(), shape, generator),
+            capture,
+            generator,
         )
         for part in (share, 1 - share)
     )
     inputs = _spike_inputs(20_000)
-    spiked = _amplified(np.tile(inputs, (n_cells, 1)), capture, generator)
+    spiked = amplified(np.tile(inputs, (n_cells, 1)), capture, generator)
 
     obs = pd.DataFrame({"condition": "C1"}, index=[f"Cell{i + 1:03d}" for i in range(n_cells)])
     owner = np.repeat(np.arange(n_genes), generator.geometric(0.4, n_genes).clip(max=8))
@@ -187,11 +189,11 @@ def uniform_study(
     """
     rng = np.random.default_rng(seed)
     means, inputs = np.exp(rng.uniform(np.log(lowest), np.log(3000), genes)), _spike_inputs(10_000)
-    biology = _factor(cv, (cells, genes), rng)
+    biology = gamma_factor(cv, (cells, genes), rng)
     spikes = np.tile(inputs * np.exp(rng.normal(0, spike_bias, len(inputs))), (cells, 1))
-    amount = np.hstack([means * biology, spikes]) * _factor(0.2, (cells, 1), rng)
+    amount = np.hstack([means * biology, spikes]) * gamma_factor(0.2, (cells, 1), rng)
     if kind == "reads":
-        expected = _amplified(amount, np.asarray(READ_CAPTURE), rng) * _factor(0.4, (cells, 1), rng)
+        expected = amplified(amount, np.asarray(READ_CAPTURE), rng) * gamma_factor(0.4, (cells, 1), rng)
     else:
         expected = 0.03 * amount
     var = pd.concat(

@@ -102,8 +102,8 @@ def compare(
         tests, shifts = _test_parameters(sides, published, paired, fdr)
         genes = _summarise(tests, sides, published, fdr)
         method = "published" if published else "paired" if paired else "unpaired"
-        if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_OFFSET:
-            logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
+    if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_OFFSET:
+        logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
     means = [pd.DataFrame(_column(side, "mean_spliced"), index=side[0].genes.index) for side in sides]
     before, after = (np.log2(mean.where(mean > 0)).mean(axis=1) for mean in means)
     fold = (

@@ -11,6 +11,7 @@ from analysis.kinetics.chunks import Workers
 from analysis.kinetics.fitted import Data, estimates
 from analysis.kinetics.histograms import Histograms
 from analysis.kinetics.likelihood import Problem, make_problem
+from analysis.kinetics.replicates import shared_shift
 from analysis.kinetics.results import Fit
 from analysis.kinetics.solution import EVERY_START, THETA, Solution, solve
 from analysis.multiple_testing import q_values
@@ -20,9 +21,9 @@ _SECOND = slice(5, 8)  # where a joint vector keeps the second group's own (b, Î
 
 
 def _relative_depth(first: Histograms, second: Histograms) -> np.ndarray:
-    """For each species, the median over genes of the second group's mean over the first's, per cell size."""
+    """For each species, the ratio of the second group's means to the first's that most genes share."""
     a, b = (part.means / np.average(part.sizes, weights=part.cells) for part in (first, second))
-    return np.exp(np.median(np.log(b / a), axis=0))
+    return np.exp([shared_shift(ratios) for ratios in np.log(b / a).T])
 
 
 def _joint_likelihood(
@@ -77,7 +78,7 @@ def likelihood_ratio(
         The false discovery rate of the calls.
     depth
         The second group's capture rates over the first's. By default the median ratio of gene means, for
-        each species, which assumes that most genes keep their mean.
+        each species, which assumes that most genes keep their mean; 1 with fewer than five genes.
 
     Returns
     -------

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from analysis.ase import MONOALLELIC, SpikeCheck, StochasticASE, allelic_ratio
 from analysis.ase.ratios import LAYERS
 from analysis.plots import style
-from analysis.plots.common import dots, no_data, plain
+from analysis.plots.common import dots, no_data, plain, quantiles
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -22,16 +22,6 @@ MOLECULES = "Estimated molecules per cell"
 MODEL_COLORS = {"observed": style.BLACK, "T": style.TEAL, "T+B": style.ORANGE}
 #: Binned curves have this many bins a decade, and leave out bins with fewer features than the second number.
 BINS_PER_DECADE, MIN_PER_BIN = 3, 10
-
-
-def quantiles(ax: Axes, p_values: ArrayLike, color: str = style.TEAL, label: str | None = None) -> None:
-    """Sorted p-values against those of a uniform sample, on log scales. Values below 1e-8 sit at the top."""
-    p = np.sort(np.asarray(p_values, float))
-    expected = -np.log10((np.arange(len(p)) + 0.5) / len(p))
-    dots(ax, expected, -np.log10(np.maximum(p, 1e-8)), color, label=label, alpha=0.85)
-    if not ax.lines:
-        ax.axline((0, 0), slope=1, color=style.GREY, linestyle="--", linewidth=0.9)
-    ax.set(xlabel=r"Expected $-\log_{10} P$", ylabel=r"Observed $-\log_{10} P$")
 
 
 def calibration(ax: Axes, check: SpikeCheck) -> None:

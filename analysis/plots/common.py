@@ -41,3 +41,13 @@ def no_data(ax: Axes, reason: str) -> None:
     ax.spines[:].set(visible=True, color=style.LIGHT_GREY)
     text = textwrap.fill(plain(reason), 26)
     ax.text(0.5, 0.5, text, ha="center", va="center", color=style.GREY, fontsize=7, transform=ax.transAxes)
+
+
+def quantiles(ax: Axes, p_values: ArrayLike, color: str = style.TEAL, label: str | None = None) -> None:
+    """Sorted p-values against those of a uniform sample, on log scales. Values below 1e-8 sit at the top."""
+    p = np.sort(np.asarray(p_values, float))
+    expected = -np.log10((np.arange(len(p)) + 0.5) / len(p))
+    dots(ax, expected, -np.log10(np.maximum(p, 1e-8)), color, label=label, alpha=0.85)
+    if not ax.lines:
+        ax.axline((0, 0), slope=1, color=style.GREY, linestyle="--", linewidth=0.9)
+    ax.set(xlabel=r"Expected $-\log_{10} P$", ylabel=r"Observed $-\log_{10} P$")

@@ -1,5 +1,7 @@
 """Panels for a variance decomposition."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 from analysis.noise.model import TECHNICAL_TERMS
 from analysis.noise.results import Decomposition
 from analysis.plots import style
-from analysis.plots.common import dots, no_data
+from analysis.plots.common import dots, no_data, quantiles
 
 #: As in the paper's Figure 1, technical terms are blue and the biological one is green.
 TERM_COLOURS = dict(
@@ -102,12 +104,6 @@ def p_values(ax: Axes, result: Decomposition) -> None:
 
 def null_quantiles(ax: Axes, samples: dict[str, ArrayLike]) -> None:
     """Observed against uniform p-values; a test that holds its level stays on or below the diagonal."""
-    top = 1.0
-    for label, values in samples.items():
-        observed = np.sort(np.asarray(values))
-        expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
-        ax.plot(expected, -np.log10(observed), "o", markersize=2.5, label=label)
-        top = max(top, expected[0])
-    ax.plot([0, top], [0, top], "--", color=style.GREY, linewidth=0.9)
-    ax.set(xlabel="Expected $-\\log_{10} P$", ylabel="Observed $-\\log_{10} P$")
+    for (label, values), color in zip(samples.items(), cycle(style.SERIES)):
+        quantiles(ax, values, color, label)
     ax.legend(loc="upper left")

@@ -9,7 +9,7 @@ from analysis.ase.conditional import ConditionalNull
 from analysis.ase.model import AlleleNoise
 from analysis.ase.ratios import AlleleCounts, summarise
 from analysis.ase.spikes import Spikes, null_of
-from analysis.datasets.spike_in_demo import READ_CAPTURE, _amplified, _factor, read_study
+from analysis.datasets.spike_in_demo import READ_CAPTURE, amplified, gamma_factor, read_study
 from analysis.replication import Study, ase, noise, step
 
 PROCEDURES = ("published", "default")
@@ -23,7 +23,7 @@ def first_condition(study: Study) -> str:
 
 
 def _spiked(study: Study, kind: str, condition: str) -> AnnData:
-    return noise._cells(study, noise.ROLES[kind], condition)
+    return noise.kept_cells(study, noise.ROLES[kind], condition)
 
 
 @step
@@ -70,10 +70,10 @@ def level_and_power(study: Study) -> pd.DataFrame:
         size = spikes.size()
         fitted = spikes.fit(size)
         for molecules in LEVELS:
-            first, second = (molecules * _factor(1.0, shape, generator) for _ in range(2))
+            first, second = (molecules * gamma_factor(1.0, shape, generator) for _ in range(2))
             for case, pair in (("independent", (first, second)), ("together", (first, first))):
                 a, b = (
-                    generator.poisson(size * _amplified(x, np.array(READ_CAPTURE), generator)) for x in pair
+                    generator.poisson(size * amplified(x, np.array(READ_CAPTURE), generator)) for x in pair
                 )
                 seen = (a + b).any(axis=1)
                 p_values = null_of(fitted, a[seen], b[seen], size).p_values()

@@ -20,14 +20,14 @@ def conditions(study: Study, kind: str) -> list[str]:
     return sorted(set(study.load(name).obs["condition"])) if name else []
 
 
-def _cells(study: Study, role: str, condition: str, passing: str = "kept") -> AnnData:
+def kept_cells(study: Study, role: str, condition: str, passing: str = "kept") -> AnnData:
     adata = study.load(study.role(role))
     return adata[(adata.obs["condition"] == condition) & adata.obs.get(passing, True)].copy()
 
 
 def _validation_cells(study: Study, condition: str) -> AnnData:
     """The cells of Figure 2, with the longest list of genes that the data set has for them."""
-    cells = _cells(study, ROLES["umi"], condition, "validation")
+    cells = kept_cells(study, ROLES["umi"], condition, "validation")
     if "more_genes" not in cells.obsm:
         return cells
     genes = pd.DataFrame(cells.obsm["more_genes"], cells.obs_names, cells.uns["more_genes"]).dropna(axis=1)
@@ -44,13 +44,13 @@ def validation(study: Study, condition: str) -> Decomposition:
 @step
 def decomposition(study: Study, kind: str, condition: str, procedure: str = "published") -> Decomposition:
     """Decompose the cells of one condition that pass the paper's filter, without intervals."""
-    return decompose(_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure, bootstrap=0)
+    return decompose(kept_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure, bootstrap=0)
 
 
 @step
 def held_out(study: Study, kind: str, condition: str) -> pd.Series:
     """P-values for biological variance of spike-ins that the fit did not see."""
-    return held_out_p_values(_cells(study, ROLES[kind], condition), kind=kind).dropna()
+    return held_out_p_values(kept_cells(study, ROLES[kind], condition), kind=kind).dropna()
 
 
 def spike_variance_ratios(result: Decomposition) -> pd.Series:
@@ -140,7 +140,7 @@ def biological_cvs(study: Study, condition: str) -> dict[str, pd.DataFrame]:
 
     models = {"Model II": deconvolve(cells)}
     if study.role("pool_and_split"):
-        models["Model III"] = deconvolve(cells, controls=_cells(study, "pool_and_split", condition))
+        models["Model III"] = deconvolve(cells, controls=kept_cells(study, "pool_and_split", condition))
 
     def by_method(column: str, decomposed: pd.DataFrame) -> pd.DataFrame:
         tables = models | {"Decomposition": decomposed}

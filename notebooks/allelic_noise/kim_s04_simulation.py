@@ -58,7 +58,6 @@ if name:
     if ase.tested(study, "published").null_too_wide:
         study.say(
             "Technical noise alone exceeds the observed variance, so these spike-ins and allele counts are "
-            "not on one scale (see Figure 5), and the claim is left unjudged."
+            "not on one scale (see Figure 5). The verdict below says more about that than about the paper."
         )
-    else:
-        study.claim("simulation_matches_variability", observed.corr(simulated), data=[name])
+    study.claim("simulation_matches_variability", observed.corr(simulated), data=[name])

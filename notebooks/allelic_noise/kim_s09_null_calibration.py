@@ -17,9 +17,8 @@ smoke = False
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from analysis.plots import ase as panels
 from analysis.plots import style
-from analysis.plots.common import plain
+from analysis.plots.common import plain, quantiles
 from analysis.replication import Notebook, ase_controls, noise
 
 study = Notebook(tier, smoke)
@@ -34,7 +33,7 @@ if groups:
         label = f"{condition}, {'UMIs' if kind == 'umi' else kind}"
         for procedure, color in colors.items():
             check = ase_controls.spike_check(study, kind, condition, procedure)
-            panels.quantiles(ax, check.pairs["p_value"], color, procedure)
+            quantiles(ax, check.pairs["p_value"], color, procedure)
             shares = {f"P < {level} (%)": round(100 * check.share_below(level), 1) for level in (0.05, 0.001)}
             rows[label, procedure] = {"pairs": len(check.pairs), **shares, "verdict": check.verdict}
         ax.set_title(plain(label))
