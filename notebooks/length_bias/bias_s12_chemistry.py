@@ -26,6 +26,9 @@ if not pairs:
 
 # %% [markdown]
 # ## Means and noise
+#
+# The panels show every gene detected in both libraries. The claims use those that pass the expression filter
+# in the v3 one: a sample CV² cannot exceed the number of cells, so it is too low for a barely detected gene.
 
 # %%
 if pairs:
@@ -35,7 +38,7 @@ if pairs:
         old, new = (steps.expression(study, name).filter(like="_spliced") for name in (v2, v3))
         for ax, column, title in zip(row, ("mean", "cv2"), ("spliced mean", "spliced CV²"), strict=True):
             statistic_agreement(ax, new[f"{column}_spliced"], old[f"{column}_spliced"], title, (v3, v2))
-        ratios.append((old / new)[old["mean_spliced"] * new["mean_spliced"] > 0].median())
+        ratios.append((old / new)[steps.expression(study, v3)["passed"] & (old["mean_spliced"] > 0)].median())
     study.save(figure, "bias_chemistry_moments", data=used)
     ratio = np.log10(pd.DataFrame(ratios)).median()
     for column in ("mean", "cv2"):
