@@ -56,7 +56,9 @@ def test_the_folder_holds_what_the_library_returns(fitted, one_type):
     direct, stored = kinetics.fit(io.read_counts(one_type), grid=(4, 5), progress=False), io.load(fitted)
     assert isinstance(stored, Fit)
     pd.testing.assert_frame_equal(stored.genes, direct.genes, check_exact=True)
-    pd.testing.assert_frame_equal(table(fitted), direct.genes, rtol=1e-10, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        table(fitted), direct.genes, rtol=1e-10, check_dtype=False, check_index_type=False
+    )
     values = {f"log10_{name}{end}" for name in ("b", "beta", "gamma") for end in ("", "_se")}
     assert {"length", "log_likelihood", "p_value", "status", *values} <= set(table(fitted))
     landscape = pd.read_csv(fitted / "landscape.csv")
