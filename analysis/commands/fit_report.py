@@ -60,14 +60,13 @@ def fit_report(
 ) -> Report:
     """Describe a fit. For groups, the diagnostics are of the pooled cells or else of the largest group."""
     if isinstance(result, Fit):
-        fits, shown, whose = [result], result, ""
+        fits, example, label = [result], result, ""
     else:
         named = {(g, r): one for g, replicates in result.fits.items() for r, one in replicates.items()}
         fits, largest = list(named.values()), max(named, key=lambda key: named[key].histograms.n_cells)
-        shown = result.pooled or named[largest]
-        whose = (
-            f" ({'all groups pooled' if result.pooled else ', '.join(largest[: 1 + bool(result.replicate)])})"
-        )
+        example, label = named[largest], f" ({', '.join(largest[: 1 + bool(result.replicate)])})"
+    pooled = None if isinstance(result, Fit) else result.pooled
+    shown, whose = (pooled, " (all groups pooled)") if pooled else (example, label)
     fitted = genes[genes[shown.parameters[0]].notna()]
     n_cells = sum(one.histograms.n_cells for one in fits)
     ok = int((genes["status"] == "ok").sum())
@@ -84,7 +83,7 @@ def fit_report(
     if isinstance(result, GroupFits):
         report.table(result.cells, "Each group was fitted apart, at the same sampling point.")
     _diagnostics(report, inputs, shown, whose)
-    _examples(report, inputs, shown, whose)
+    _examples(report, inputs, example, label)
     if models is not None:
         report.heading("Which model")
         weights = models.filter(like="weight_").mean().rename(lambda name: name.removeprefix("weight_"))
@@ -174,7 +173,7 @@ def _examples(report: Report, inputs: FitInputs, fit: Fit, whose: str) -> None:
         panels(best), "The best fits among well-expressed genes: cells over the fitted log probability."
     )
     report.figure(
-        panels(worst), "The worst fits. Two clouds of cells point to mixed cell types: use --group-by."
+        panels(worst), "The worst fits. Two clouds of cells point to cell types that should be fitted apart."
     )
 
 
