@@ -89,7 +89,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         help="log10 ends of the grid (default: the paper's)",
     )
     add("--no-landscape", action="store_true", help="estimate the point without scanning the grid: faster")
-    add("--starts", metavar="N", type=_number(int, 0), default=0, help="extra random starts for each fit")
+    add("--starts", metavar="N", type=_number(int, 0), default=0, help="further starts for each fit")
 
     add = parser.add_argument_group("computing").add_argument
     add("--jobs", metavar="N", type=_number(int, 1), help="cores to use (default: all)")

@@ -206,7 +206,7 @@ authors_fit_correlation:
   needs: subset
 single_start_suffices:
   source: Gorin & Pachter, multi-start control
-  claim: One start suffices (share of fits that further random starts improve by under 1% in divergence)
+  claim: One start suffices (share of fits that further starts improve by under 1% in divergence)
   published: a dense diagonal, with exceptions
   accept: [0.95, null]
 

@@ -81,7 +81,7 @@ def matched(study: Study, name: str, reference: str) -> Fit:
 
 @step
 def multi_start(study: Study, name: str, starts: int) -> Fit:
-    """The control scan, with `starts` random starts beside the usual one at every gene and grid point."""
+    """The control scan, with `starts` more starts beside the usual one at every gene and grid point."""
     selected = genes(study, name, "control_genes")
     return paper_fit(study.counts(name), selected, grid=tuple(study.setting("control_grid")), starts=starts)
 
@@ -176,9 +176,9 @@ def with_symbols(fitted: Fit, symbols: Sequence[str]) -> list[str]:
 
 
 def example_genes(study: Study, fitted: Fit, n: int = 6) -> list[str]:
-    """The manifest's examples, topped up with retained genes spread over the upper half of expression."""
+    """The manifest's examples, topped up with retained genes spread over the top fifth of expression."""
     named = with_symbols(fitted, study.role("example_genes") or [])[:n]
     kept = fitted.retained.drop(named, errors="ignore")
     ranked = (kept["mean_unspliced"] * kept["mean_spliced"]).sort_values().index
-    places = np.unique((np.linspace(0.5, 0.97, n - len(named)) * len(ranked)).astype(int))
+    places = np.unique((np.linspace(0.8, 0.995, n - len(named)) * len(ranked)).astype(int))
     return named + [ranked[i] for i in places if i < len(ranked)]

@@ -2,7 +2,7 @@
 # # The multi-start control: is one start enough?
 #
 # A likelihood can have more than one peak. The control fits every gene at every point of a coarse sampling
-# grid twice: as usual, and with nine more random starts. A point above the diagonal is a fit that the extra
+# grid twice: as usual, and with nine more starts. A point above the diagonal is a fit that the extra
 # starts improved. In the authors' own control, some single starts ended about a hundred times worse.
 # This control tests scnoise's optimiser, which also starts each grid point from its neighbours.
 
