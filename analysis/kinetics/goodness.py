@@ -61,11 +61,13 @@ def _classes_by_model(table: np.ndarray, n: float) -> np.ndarray:
 
 
 @routine
-def _valid_test(table: np.ndarray, n: float) -> tuple[float, float, float]:
+def _valid_test(table: np.ndarray, n: float, out: np.ndarray) -> None:
     """Pearson's statistic less its part along the fitted parameters (Dzhaparidze and Nikulin).
 
-    That is χ² under the model although the parameters were fitted to the unbinned counts. The Hellinger
-    distance is over the same classes, less what sampling alone would give.
+    That is χ² under the model although the parameters were fitted to the unbinned counts. It is blind to a
+    fit that a few outlying cells have dragged away from the rest, so the whole statistic is kept too; on
+    all its degrees of freedom that is conservative. The Hellinger distance is over the same classes, less
+    what sampling alone would give.
     """
     classes, overlap = _classes_by_model(table, n), 0.0
     for k in range(len(classes)):
@@ -75,6 +77,7 @@ def _valid_test(table: np.ndarray, n: float) -> tuple[float, float, float]:
         for c in range(1, 5):
             classes[k, c] /= math.sqrt(expected)
     freedom, size = len(classes) - 1.0, 0.0
+    out[3], out[4] = _dot(classes, _OBSERVED, _OBSERVED), freedom
     for c in range(1, 5):  # Gram-Schmidt; the last column is what remains of the residuals
         size = _dot(classes, c, c)
         if c < _OBSERVED and size > 1e-12:
@@ -83,7 +86,7 @@ def _valid_test(table: np.ndarray, n: float) -> tuple[float, float, float]:
                 along = _dot(classes, c, later) / size
                 for k in range(len(classes)):
                     classes[k, later] -= along * classes[k, c]
-    return size, freedom, math.sqrt(max(1 - overlap - max(freedom, 0) / (8 * n), 0.0))
+    out[0], out[1], out[2] = math.sqrt(max(1 - overlap - max(freedom, 0) / (8 * n), 0.0)), size, freedom
 
 
 @routine
@@ -95,7 +98,7 @@ def _dot(table: np.ndarray, first: int, second: int) -> float:
 
 
 @routine
-def _published_test(table: np.ndarray, n: float, parameters: int) -> tuple[float, float, float]:
+def _published_test(table: np.ndarray, n: float, parameters: int, out: np.ndarray) -> None:
     """The authors' test: classes are runs of observed states, and the distance lacks its square root."""
     statistic = distance = observed = expected = last_observed = last_expected = 0.0
     unseen, count = n, 0
@@ -116,7 +119,11 @@ def _published_test(table: np.ndarray, n: float, parameters: int) -> tuple[float
                 )
     expected += last_expected + max(unseen, 0.0)
     statistic += (last_observed + observed - expected) ** 2 / expected
-    return statistic, count - 1.0 - parameters, (distance + max(unseen, 0.0)) / (n * math.sqrt(2))
+    out[0], out[1], out[2] = (
+        (distance + max(unseen, 0.0)) / (n * math.sqrt(2)),
+        statistic,
+        count - 1 - parameters,
+    )
 
 
 @kernel
@@ -128,8 +135,8 @@ def check_genes(
     cells: np.ndarray,
     published: bool,
 ) -> np.ndarray:
-    """(genes, 3): the χ² statistic, its degrees of freedom and the distance."""
-    out, n, parameters = np.empty((len(xs), 3)), 0.0, 0
+    """(genes, 5): the distance, then up to two χ² statistics, each with its degrees of freedom."""
+    out, n, parameters = np.zeros((len(xs), 5)), 0.0, 0
     for count in cells:
         n += count
     for p in range(3):
@@ -148,9 +155,10 @@ def check_genes(
                     table[u, s, c] = expected[u, s, c]
         for i in range(len(seen)):
             table[seen[i, 0], seen[i, 1], _OBSERVED] += seen[i, 2]
-        out[g, 0], out[g, 1], out[g, 2] = (
-            _published_test(table, n, parameters) if published else _valid_test(table, n)
-        )
+        if published:
+            _published_test(table, n, parameters, out[g])
+        else:
+            _valid_test(table, n, out[g])
     return out
 
 
@@ -159,7 +167,9 @@ def goodness_of_fit(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each gene's p-value (NaN with too few classes), its distance, and whether the two reject the fit."""
     arguments = xs, problem, histograms.cells.astype(float), published
-    statistic, freedom, distance = workers.map(check_genes, histograms, *arguments, evaluations=4).T
-    p_value = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistic), np.nan)
+    packed = workers.map(check_genes, histograms, *arguments, evaluations=4)
+    distance, statistics, freedom = packed[:, 0], packed[:, 1::2], packed[:, 2::2]
+    p_values = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistics), 1.0)
+    p_value = np.where(freedom[:, 0] > 0, p_values.min(axis=1), np.nan)
     level = LEVEL / len(xs) if published else LEVEL
     return p_value, distance, (p_value < level) & (distance > LARGEST_DISTANCE)

@@ -48,6 +48,15 @@ def test_mixed_populations_are_rejected(n_cells, low):
     assert (fit_all(mixed).genes["status"] == "poor_fit").mean() >= 0.9
 
 
+def test_a_fit_dragged_by_one_cell_is_rejected():
+    adata = copies(NARROW, 10, 500, rng=0)
+    for name in ("unspliced", "spliced"):
+        counts = adata.layers[name].toarray()
+        counts[0] = 300
+        adata.layers[name] = counts
+    assert (fit_all(adata).genes["status"] == "poor_fit").all()
+
+
 def test_the_sampling_region_covers_the_truth():
     distances = []
     for seed in range(40):
