@@ -93,7 +93,7 @@ def fit_nig(values: np.ndarray) -> dict[str, float]:
     mass = np.exp(nig_log_density(x, *law)) * (x[1] - x[0])
     fitted = np.interp(values, x, np.cumsum(mass) - mass / 2)
     ks = np.abs(fitted - (np.arange(n) + 0.5) / n).max() + 0.5 / n
-    gain = 2 * n * (np.log(sd * np.sqrt(2 * np.pi * np.e)) - best.fun) - 4
+    gain = 2 * n * (np.log(sd * np.sqrt(2 * np.pi)) + 0.5 - best.fun) - 4
     return dict(zip(names, map(float, (*law, mode, ks, gain)), strict=True))
 
 
