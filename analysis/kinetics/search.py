@@ -101,6 +101,27 @@ def _spread(
 
 
 @routine
+def _extrapolate(tops: np.ndarray, i: int, j: int, x: np.ndarray) -> None:
+    """Guess the top at a grid point from those above it and to its left."""
+    for p in range(3):
+        if i and j:
+            x[p] = tops[i - 1, j, p] + tops[i, j - 1, p] - tops[i - 1, j - 1, p]
+        elif i:
+            x[p] = 2 * tops[i - 1, 0, p] - tops[max(i - 2, 0), 0, p]
+        else:
+            x[p] = 2 * tops[0, j - 1, p] - tops[0, max(j - 2, 0), p]
+    if i and j > 1:  # add what the same guess missed by one point earlier, unless a bound made a kink there
+        first, beta, gamma = _twist(tops, i, j - 1, 0), _twist(tops, i, j - 1, 1), _twist(tops, i, j - 1, 2)
+        if max(abs(first), abs(beta), abs(gamma)) < 0.03:
+            x[0], x[1], x[2] = x[0] + first, x[1] + beta, x[2] + gamma
+
+
+@routine
+def _twist(tops: np.ndarray, i: int, j: int, p: int) -> float:
+    return tops[i, j, p] - tops[i - 1, j, p] - tops[i, j - 1, p] + tops[i - 1, j - 1, p]
+
+
+@routine
 def _follow(gene: Gene, problem: Problem, xs: np.ndarray, values: np.ndarray, m: np.ndarray) -> None:
     """Solve the grid point by point, each started from its solved neighbours."""
     rows, columns = values.shape
@@ -110,13 +131,8 @@ def _follow(gene: Gene, problem: Problem, xs: np.ndarray, values: np.ndarray, m:
             x = xs[i, j]
             if i + j == 0:
                 start_at(gene, problem, x, np.nan)
-            for p in range(3):
-                if i and j:
-                    x[p] = tops[i - 1, j, p] + tops[i, j - 1, p] - tops[i - 1, j - 1, p]
-                elif i:
-                    x[p] = 2 * tops[i - 1, 0, p] - tops[max(i - 2, 0), 0, p]
-                elif j:
-                    x[p] = 2 * tops[0, j - 1, p] - tops[0, max(j - 2, 0), p]
+            else:
+                _extrapolate(tops, i, j, x)
             values[i, j], _ = maximise(gene, problem, x, SEARCH_DENSITY, SEARCH_TOLERANCE, m)
             for p in range(3):
                 tops[i, j, p] = x[p] + m[STEP, p]
