@@ -3,6 +3,7 @@
 Times are CPU seconds on one thread, and include the fit to the spike-ins and the check on held-out pairs.
 """
 
+import logging
 import resource
 import sys
 import time
@@ -17,6 +18,7 @@ SNPS, CELLS, REPLICATES, SAMPLED = 75_872, 54, 10_000, 30
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     study = hybrid_study(n_genes=32_000, n_cells=CELLS)
     alleles, spikes = study.pop("alleles")[:, :SNPS].copy(), study["spikes"]
     results, seconds = {}, {}
@@ -42,7 +44,10 @@ def main() -> None:
     print(f"Stochastic ASE test, {alleles.n_vars:,} SNPs x {CELLS} cells")
     print(f"  NumPy simulation: {each:.3f} s a SNP over {SAMPLED}, so {each * SNPS / 3600:.1f} h for all")
     for procedure, spent in seconds.items():
-        print(f"  {procedure}: {spent:.1f} s, {each * SNPS / spent:,.0f} times faster")
+        print(
+            f"  {procedure}: {spent:.1f} s, {each * SNPS / spent:,.0f} times faster;"
+            f" check on spike-ins: {results[procedure].check.verdict}"
+        )
     print(
         f"  published p-values against the simulated ones: at most {errors.max():.1f} standard errors apart"
     )

@@ -73,7 +73,8 @@ def stochastic_ase(
     spike_size = pd.Series(control.size(), control.counts.columns)
     cells = describe_cells(alleles.obs_names, counts, spikes, spike_size, kind=kind, procedure=procedure)
     noise, check = control.fit(spike_size.to_numpy()), control.check()
-    logger.log(logging.INFO if check.verdict == "holds" else logging.WARNING, check.message)
+    if check.verdict != "holds":
+        logger.warning(check.message)
     if (seen := control.counts.any(axis=1).sum()) < FEW_SPIKES:
         logger.warning(f"Only {seen} spike-ins are detected, so technical noise is poorly determined.")
 
