@@ -21,8 +21,8 @@ from scipy import sparse
 
 from analysis import io
 from analysis.kinetics import filters
-from analysis.kinetics.histograms import from_counts
-from analysis.kinetics.sizes import size_factors
+from analysis.kinetics.counts.sizes import size_factors
+from analysis.kinetics.counts.tally import from_counts
 
 GENES, NONZEROS, BLOCK = 30_000, 2_000, 500
 

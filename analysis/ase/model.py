@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from analysis.ase.beta_binomial import relative_variance
+from analysis.stored import stored
 
 #: Shape of the narrow gamma prior on a cell's molecules; the broad one has shape 1.
 NARROW_PRIOR = 10.0
@@ -18,6 +19,7 @@ NARROW_PRIOR = 10.0
 MISFIT, SCARCE_MISFIT = 0.15, 0.5
 
 
+@stored("ase.AlleleNoise")
 @dataclass(frozen=True)
 class AlleleNoise:
     """How much more than binomially two alleles' counts scatter for technical reasons.

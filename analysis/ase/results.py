@@ -8,12 +8,14 @@ from scipy import special
 
 from analysis.ase.model import AlleleNoise
 from analysis.noise import TechnicalNoise
+from analysis.stored import stored
 
 MIN_PAIRS = 20
 #: The largest acceptable share of spike-in pairs below each level.
 LIMITS = {0.05: 0.08, 0.001: 0.01}
 
 
+@stored("ase.SpikeCheck")
 @dataclass(frozen=True, eq=False)
 class SpikeCheck:
     """The test applied to pairs of spike-ins with equal input, none of which its fit had seen.
@@ -61,6 +63,7 @@ class SpikeCheck:
         return f"{shares}: the test is too liberal on these data, and its calls cannot be trusted."
 
 
+@stored("ase.StochasticASE")
 @dataclass(frozen=True, eq=False)
 class StochasticASE:
     """The stochastic ASE test of every feature.

@@ -12,7 +12,7 @@ from analysis.commands.job import Job, status_counts
 from analysis.commands.report import BENJAMINI, KIM, Panel, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
 from analysis.io.files import about
-from analysis.io.gene_sets import read_gene_sets
+from analysis.io.text.gene_sets import read_gene_sets
 
 
 def run(job: Job, args: Namespace) -> None:

@@ -14,7 +14,7 @@ from analysis.commands.fit import GENE_NAMES
 from analysis.commands.job import Job, status_counts, with_symbols
 from analysis.commands.report import BENJAMINI, GORIN, Report
 from analysis.errors import InputError
-from analysis.io.store import RESULT_FILE
+from analysis.io.results.store import RESULT_FILE
 from analysis.kinetics.comparison import Comparison, compare
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit

@@ -13,8 +13,8 @@ from analysis.commands.report import BENJAMINI, KIM, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
 from analysis.errors import InputError
 from analysis.io.files import about
-from analysis.io.labels import label_column
 from analysis.io.names import find_name
+from analysis.io.text.labels import label_column
 from analysis.noise import Decomposition, decompose
 
 log = logging.getLogger(__name__)

@@ -13,10 +13,10 @@ from analysis import io
 from analysis.commands.job import Job
 from analysis.errors import InputError
 from analysis.io import names
-from analysis.io.counts import find_counts
+from analysis.io.containers.counts import find_counts
 from analysis.io.files import about
-from analysis.io.labels import label_column
-from analysis.io.lengths import check_layer_order, check_lengths
+from analysis.io.text.labels import label_column
+from analysis.io.text.lengths import check_layer_order, check_lengths
 from analysis.kinetics import filters
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from analysis import __version__
 from analysis.commands.fit_inputs import FitInputs
 from analysis.commands.job import status_counts
 from analysis.commands.report import GORIN, Panel, Report
+from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.groups import GroupFits
-from analysis.kinetics.margins import SPECIES
 from analysis.kinetics.results import Fit, Sampling, Settings
 
 _MODELS = {

@@ -12,7 +12,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from analysis.kinetics.margins import SPECIES
+from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
 
 THETA = ["log10_b", "log10_beta", "log10_gamma"]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.datasets.r_files import read_r
 from analysis.io.genome import gene_table
-from analysis.io.lengths import read_lengths
+from analysis.io.text.lengths import read_lengths
 
 
 def r_coordinates(*, workspace: Path) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from anndata import AnnData
 from analysis import io
 from analysis.datasets.r_files import read_r
 from analysis.errors import InputError
-from analysis.io.lengths import check_lengths
+from analysis.io.text.lengths import check_lengths
 
 Load = Callable[[str], pd.DataFrame]
 

@@ -6,7 +6,7 @@ import numpy as np
 from anndata import AnnData
 
 from analysis import io
-from analysis.io.gene_sets import read_gene_sets
+from analysis.io.text.gene_sets import read_gene_sets
 
 _ONE_GROUP = {"condition": "all cells", "batch": "1"}
 

@@ -1,16 +1,16 @@
 """Files in, files out: one reader for each kind of file, shared by the commands and the notebooks."""
 
-from analysis.io.annotation import read_annotation
-from analysis.io.count_tables import read_count_table
-from analysis.io.counts import read_counts
-from analysis.io.export import annotate, write_csv
-from analysis.io.features import attach_features, read_gene_list
-from analysis.io.labels import attach_labels, read_labels
-from analysis.io.lengths import attach_lengths, read_lengths
-from analysis.io.monod import MonodFit, read_monod_fit
-from analysis.io.output import Checkpoint
-from analysis.io.spikes import read_alleles, read_spikes, with_spikes
-from analysis.io.store import load, save
+from analysis.io.containers.counts import read_counts
+from analysis.io.containers.monod import MonodFit, read_monod_fit
+from analysis.io.genomics.annotation import read_annotation
+from analysis.io.results.export import annotate, write_csv
+from analysis.io.results.output import Checkpoint
+from analysis.io.results.store import load, save
+from analysis.io.text.count_tables import read_count_table
+from analysis.io.text.features import attach_features, read_gene_list
+from analysis.io.text.labels import attach_labels, read_labels
+from analysis.io.text.lengths import attach_lengths, read_lengths
+from analysis.io.text.spikes import read_alleles, read_spikes, with_spikes
 
 __all__ = [
     "Checkpoint",

@@ -10,9 +10,9 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.io import names
-from analysis.io.annotation import read_annotation
 from analysis.io.files import PathLike, reading
-from analysis.io.lengths import POLY_A_RUNS
+from analysis.io.genomics.annotation import read_annotation
+from analysis.io.text.lengths import POLY_A_RUNS
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from analysis.ase.snps import effective_length, snp_status
 from analysis.errors import InputError
-from analysis.io.annotation import gene_records
 from analysis.io.files import PathLike, open_text, reading
+from analysis.io.genomics.annotation import gene_records
 
 log = logging.getLogger(__name__)
 

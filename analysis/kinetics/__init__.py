@@ -2,16 +2,16 @@
 
 from analysis.kinetics.choice import ModelChoice, choose_model
 from analysis.kinetics.comparison import Comparison, compare
+from analysis.kinetics.contrasts.ratio import likelihood_ratio
+from analysis.kinetics.counts.sizes import size_factors
 from analysis.kinetics.distributions import distribution
+from analysis.kinetics.estimation.genes import fitted_distribution, log_likelihood
+from analysis.kinetics.estimation.sampling_point import confidence_region
 from analysis.kinetics.filters import filter_cells, gene_filter, select_genes
-from analysis.kinetics.fitted import fitted_distribution, log_likelihood
 from analysis.kinetics.fitting import fit, refit
 from analysis.kinetics.groups import GroupFits, fit_groups
-from analysis.kinetics.ratio import likelihood_ratio
 from analysis.kinetics.results import Fit, Sampling, Scan, Settings
-from analysis.kinetics.sampling import confidence_region
 from analysis.kinetics.simulate import simulate_counts, simulate_dataset
-from analysis.kinetics.sizes import size_factors
 
 __all__ = [
     "Comparison",

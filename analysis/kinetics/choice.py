@@ -10,19 +10,21 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from analysis.kinetics.chunks import Workers
-from analysis.kinetics.compiled import kernel
-from analysis.kinetics.fitted import Data
-from analysis.kinetics.likelihood import FINAL_DENSITY
-from analysis.kinetics.margins import SPECIES
+from analysis.compiled import kernel
+from analysis.kinetics.core.likelihood import FINAL_DENSITY
+from analysis.kinetics.core.solution import CAPTURE, EVERY_START, THETA, solve, vectors
+from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.counts.margins import SPECIES
+from analysis.kinetics.estimation.genes import Data
+from analysis.kinetics.estimation.sampling_point import capture_rates
 from analysis.kinetics.models import MODELS, MOST_NODES, A, C, W, burst_nodes
 from analysis.kinetics.results import Fit
-from analysis.kinetics.sampling import capture_rates
-from analysis.kinetics.solution import CAPTURE, EVERY_START, THETA, solve, vectors
+from analysis.stored import stored
 
 SOURCES = ("intrinsic", "extrinsic", "technical")
 
 
+@stored("kinetics.ModelChoice")
 @dataclass(frozen=True, eq=False)
 class ModelChoice:
     """Models compared gene by gene.

@@ -7,19 +7,26 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.kinetics.contrasts.ratio import likelihood_ratio
+from analysis.kinetics.contrasts.replicates import (
+    FEWEST_GENES_FOR_OFFSET,
+    moderated_test,
+    shared_shift,
+    welch_test,
+)
 from analysis.kinetics.differences import LOG2_PER_LOG10, short
 from analysis.kinetics.groups import GroupFits
-from analysis.kinetics.ratio import likelihood_ratio
-from analysis.kinetics.replicates import FEWEST_GENES_FOR_OFFSET, moderated_test, shared_shift, welch_test
 from analysis.kinetics.results import Fit
 from analysis.multiple_testing import q_values
 from analysis.procedure import is_published
+from analysis.stored import stored
 
 logger = logging.getLogger(__name__)
 
 PUBLISHED_LEVEL = 0.1  # divided by the number of genes
 
 
+@stored("kinetics.Comparison")
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The `second` group against the `first`. Fold changes are log2, second over first.

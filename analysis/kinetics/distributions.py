@@ -2,53 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.kinetics.compiled import kernel
-from analysis.kinetics.likelihood import FINAL_DENSITY, Problem, make_problem, prepare, tabulate
+from analysis.kinetics.core.likelihood import make_problem
+from analysis.kinetics.core.mixture import probabilities
+from analysis.kinetics.core.solution import vectors
 from analysis.kinetics.models import look_up
-from analysis.kinetics.series import LOG_SCALE
-from analysis.kinetics.simd import LANES
-from analysis.kinetics.solution import vectors
-
-MOST_COUNT, MOST_STATES = 5_000, 500_000
-
-
-@kernel
-def mixture(
-    problem: Problem, x: np.ndarray, shares: np.ndarray, rows: int, columns: int, density: float
-) -> np.ndarray:
-    """(rows, columns, 4): P(u, s) over bins of cells with these `shares`, then its slopes in (x, β, γ)."""
-    states, offsets = np.zeros((rows * columns, 3), np.int64), np.zeros(2, np.int64)
-    for i in range(len(states)):
-        states[i, 0], states[i, 1] = divmod(i, columns)
-    offsets[1] = len(states)
-    gene, out = prepare(offsets, states), np.zeros((len(states), 4))
-    for k in range(len(shares)):
-        design, sizes = problem.design[k : k + 1], problem.sizes[k : k + 1]
-        one = Problem(problem.family, problem.repeats, design, sizes, problem.lower, problem.upper)
-        tabulate(gene, one, np.int64(0), x, density)
-        share = shares[k] * math.exp(-LOG_SCALE)
-        for i in range(len(states)):
-            chance = share * gene.chances[i]
-            out[i, 0] += chance
-            for p in range(3):
-                out[i, 1 + p] += chance * gene.table[i * LANES + p]
-    return out.reshape(rows, columns, 4)
-
-
-def probabilities(problem: Problem, x: np.ndarray, cells: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """P[u, s] for a parameter vector, over bins with these numbers of `cells`."""
-    rows, columns = map(int, shape)
-    if not (1 <= min(shape) <= max(shape) <= MOST_COUNT + 1 and rows * columns <= MOST_STATES):
-        raise InputError(
-            f"shape must be at most {MOST_COUNT + 1:,} a side and {MOST_STATES:,} in all, not {shape}"
-        )
-    return mixture(problem, x, cells / cells.sum(), rows, columns, 2 * FINAL_DENSITY)[:, :, 0].copy()
 
 
 def distribution(
@@ -81,4 +43,4 @@ def distribution(
     x = vectors(definition.expand(np.asarray(theta, dtype=float)), rates)[0]
     if not (np.abs(x) <= 12).all():
         raise InputError("theta and capture are log10 values, and must lie between -12 and 12")
-    return probabilities(make_problem(definition, noise_model, np.ones(1)), x, np.ones(1), shape)
+    return probabilities(make_problem(definition, noise_model, np.ones((1, 2))), x, np.ones(1), shape)

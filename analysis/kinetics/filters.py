@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.kinetics.margins import SPECIES, margins
+from analysis.kinetics.counts.margins import SPECIES, margins
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.kinetics import sizes
-from analysis.kinetics.chunks import Workers
-from analysis.kinetics.fitted import Data, fit_genes
-from analysis.kinetics.histograms import from_counts
+from analysis.kinetics.core.scan import scan_genes
+from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.counts import sizes
+from analysis.kinetics.counts.selection import candidates
+from analysis.kinetics.counts.tally import from_counts
+from analysis.kinetics.estimation.genes import Data, fit_genes
+from analysis.kinetics.estimation.sampling_point import EXPONENT_RANGE, PointSearch
 from analysis.kinetics.models import look_up
 from analysis.kinetics.results import Fit, Sampling, Scan, Settings
-from analysis.kinetics.sampling import EXPONENT_RANGE, Search
-from analysis.kinetics.search import scan_genes
-from analysis.kinetics.selection import candidates
 from analysis.procedure import is_published
 
 if TYPE_CHECKING:
@@ -225,7 +225,7 @@ class _Finder:
         box = np.array([*self.limits(first), EXPONENT_RANGE if self.exponent is None else (first, first)])
         box[0] += first * centre
         histograms = data.histograms.take(voters)
-        search = Search(
+        search = PointSearch(
             histograms, data.problem, data.log_lengths[voters] - centre, centre, box, self.workers
         )
         start = np.array([*(box[:2] @ [0.3, 0.7]), first])

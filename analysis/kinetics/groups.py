@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.kinetics.counts.margins import SPECIES
+from analysis.kinetics.counts.selection import candidates
+from analysis.kinetics.counts.sizes import size_factors
 from analysis.kinetics.fitting import fit
-from analysis.kinetics.margins import SPECIES
 from analysis.kinetics.results import Fit, Sampling
-from analysis.kinetics.selection import candidates
-from analysis.kinetics.sizes import size_factors
 from analysis.procedure import is_published
+from analysis.stored import stored
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -27,6 +28,7 @@ ALL = "all"  # the name of a group's only fit when there are no replicates
 MAX_FITS = 2000
 
 
+@stored("kinetics.GroupFits")
 @dataclass(frozen=True, eq=False)
 class GroupFits:
     """Groups of cells, fitted apart at one sampling point.

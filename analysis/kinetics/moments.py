@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.kinetics.margins import SPECIES, margins
+from analysis.kinetics.counts.margins import SPECIES, margins
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics.histograms import Histograms
+from analysis.kinetics.core.histograms import Histograms
+from analysis.stored import stored
 
 
+@stored("kinetics.Settings")
 @dataclass(frozen=True)
 class Settings:
     """The choices behind a fit; see `analysis.kinetics.fit`."""
@@ -20,6 +22,7 @@ class Settings:
     limits: tuple[tuple[float, float], tuple[float, float]] | None = None
 
 
+@stored("kinetics.Sampling")
 @dataclass(frozen=True, eq=False)
 class Sampling:
     """The data-set-wide capture parameters at which the genes were fitted.
@@ -51,6 +54,7 @@ class Sampling:
         return self.log10_c_u, self.log10_lambda_s
 
 
+@stored("kinetics.Scan")
 @dataclass(frozen=True, eq=False)
 class Scan:
     """Every gene's fit at every point of the sampling grid.
@@ -73,6 +77,7 @@ class Scan:
     votes: np.ndarray
 
 
+@stored("kinetics.Fit")
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A fitted data set.

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analysis.stored import stored
+
 TECHNICAL_TERMS = ("shot_noise", "capture_loss", "capture_variability", "sequencing_variability")
 
 
+@stored("noise.TechnicalNoise")
 @dataclass(frozen=True)
 class TechnicalNoise:
     """Mean and variance, across cells, of capture efficiency θ and sequencing efficiency γ.

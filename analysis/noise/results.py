@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.noise.model import TechnicalNoise
+from analysis.stored import stored
 
 
+@stored("noise.Decomposition")
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """Each gene's variance split into technical and biological parts.

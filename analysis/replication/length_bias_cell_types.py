@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.kinetics.comparison import compare
+from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.differences import LOG2_PER_LOG10, corrected_correlation, short, split_half_folds
 from analysis.kinetics.filters import select_genes
 from analysis.kinetics.groups import GroupFits, fit_groups, random_halves
-from analysis.kinetics.margins import SPECIES
 from analysis.kinetics.results import Fit
 from analysis.replication import Study, step
 from analysis.replication.length_bias import EQUAL_CELLS, paper_fit, planted, scan

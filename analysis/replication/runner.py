@@ -136,7 +136,7 @@ def write_claims(study: Study) -> None:
     """Write ``claims.csv`` and print its tally."""
     import pandas as pd
 
-    from analysis.io.export import write_csv
+    from analysis.io.results.export import write_csv
 
     rows = verdicts(study)
     path = study.results / "claims.csv"

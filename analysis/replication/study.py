@@ -152,7 +152,7 @@ class Study:
 
     def authors_fit(self, name: str) -> Any:
         """Gorin & Pachter's own fit to the data set, or None if the tier lacks it."""
-        from analysis.io import monod
+        from analysis.io.containers import monod
 
         self.uses_code(Path(monod.__file__), plots=False)
         file = self.dataset(name).authors_fit

@@ -9,7 +9,7 @@ from scipy import stats
 
 from analysis.ase import allelic_correlation, enrichment, gene_calls
 from analysis.errors import InputError
-from analysis.io.gene_sets import read_gene_sets
+from analysis.io.text.gene_sets import read_gene_sets
 
 
 def snps(genes, p_values):

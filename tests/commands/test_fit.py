@@ -49,7 +49,7 @@ def test_help_imports_no_library():
 
 
 def test_every_model_is_offered():
-    assert set(cli.MODELS) == set(MODELS)
+    assert set(cli.fit.MODELS) == set(MODELS)
 
 
 def test_the_folder_holds_what_the_library_returns(fitted, one_type):
@@ -65,7 +65,7 @@ def test_the_folder_holds_what_the_library_returns(fitted, one_type):
     assert (list(landscape), len(landscape)) == (["log10_c_u", "log10_lambda_s", "kld"], 20)
     record, source = summary(fitted), fitted.parent / "counts.h5ad"
     assert (record["format_version"], record["log10_c_u"], record["log10_lambda_s"]) == (
-        1,
+        2,
         *direct.sampling.point,
     )
     assert record["inputs"] == {str(source): {"sha256": hashlib.sha256(source.read_bytes()).hexdigest()}}

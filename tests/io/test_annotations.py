@@ -7,7 +7,7 @@ from anndata import AnnData
 
 from analysis import io
 from analysis.errors import InputError
-from analysis.io.lengths import check_layer_order
+from analysis.io.text.lengths import check_layer_order
 
 IDS = ["ENSMUSG00000029580", "ENSMUSG00000026276", "ENSMUSG00000086503"]
 GENES = list(zip(IDS, ["Actb", "Sept2", "Nkx2-1"], [1001, 5001, 9001], [4640, 35211, 31861], strict=True))

@@ -88,18 +88,10 @@ def test_a_result_comes_back_as_its_class_and_saves_to_the_same_bytes(tmp_path):
     assert io.save(back, tmp_path / "b").read_bytes() == (tmp_path / "a" / "result.zip").read_bytes()
 
 
-@pytest.mark.parametrize(
-    ("module", "name"),
-    [
-        ("pathlib", "Path"),
-        ("analysis.io.store", "Path"),
-        ("analysis.io.store", "save"),
-        ("analysis.none", "A"),
-    ],
-)
-def test_only_our_result_classes_are_constructed(tmp_path, module, name):
+@pytest.mark.parametrize("tag", ["pathlib.Path", "io.Path", "io.save", "kinetics.fit", "none.A"])
+def test_only_our_result_classes_are_constructed(tmp_path, tag):
     io.save(Sampling(0, 0, 1, None, "fixed"), tmp_path)
-    rewrite(tmp_path, lambda tree: tree["result"].update(module=module, name=name, fields={}))
+    rewrite(tmp_path, lambda tree: tree["result"].update(tag=tag, fields={}))
     with pytest.raises(InputError, match="not a result"):
         io.load(tmp_path)
 
@@ -119,7 +111,7 @@ def test_results_stored_in_format_1_still_open():
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
     io.save(1, tmp_path)
-    rewrite(tmp_path, lambda tree: tree.update(format_version=2))
+    rewrite(tmp_path, lambda tree: tree.update(format_version=3))
     with pytest.raises(InputError, match="upgrade"):
         io.load(tmp_path)
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.kinetics import distribution, simulate_dataset
-from analysis.kinetics.chunks import Workers
-from analysis.kinetics.histograms import from_counts
-from analysis.kinetics.likelihood import make_problem
+from analysis.kinetics.core.likelihood import make_problem
+from analysis.kinetics.core.solution import solve, vectors
+from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.counts.tally import from_counts
 from analysis.kinetics.models import MODELS, NOISES
-from analysis.kinetics.solution import solve, vectors
 from tests.kinetics import references
 
 CAPTURE = (-1.0, -0.75)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from analysis import kinetics
 from analysis.errors import InputError
-from analysis.kinetics.histograms import from_counts
+from analysis.kinetics.counts.tally import from_counts
 from analysis.kinetics.models import MODELS
 from analysis.kinetics.moments import moments
 from analysis.kinetics.simulate import draw_genes
@@ -43,7 +43,7 @@ def test_histograms_hold_every_cell(layers, sizes, form):
         states = histograms.observed(f"g{gene}")
         cells = np.repeat(states[:, :2], states[:, 2], axis=0)
         assert sorted(cells.tolist()) == sorted(layers[:, :, gene].T.tolist())
-    assert histograms.sizes @ histograms.cells == pytest.approx(sizes.sum(), abs=0.03)
+    assert histograms.cells @ histograms.sizes == pytest.approx(sizes.sum(), abs=0.03)
 
 
 def test_truth_is_recovered_with_or_without_the_landscape(study):

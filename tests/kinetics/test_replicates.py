@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.kinetics.contrasts.replicates import moderated_test, shared_shift, welch_test
 from analysis.kinetics.differences import find_outliers
-from analysis.kinetics.replicates import moderated_test, shared_shift, welch_test
 
 
 def study(libraries=4, genes=3000, between=0.1, effect=0.0, seed=0):

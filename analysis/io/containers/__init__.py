@@ -1,0 +1,1 @@
+"""Count matrices in the files and folders of single-cell tools."""

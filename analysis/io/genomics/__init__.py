@@ -1,0 +1,1 @@
+"""The parts that the readers of annotations, variants and alignments share."""

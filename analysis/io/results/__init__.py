@@ -1,0 +1,1 @@
+"""Results on their way out: stored, exported, and published to a folder."""

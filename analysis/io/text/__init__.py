@@ -1,0 +1,1 @@
+"""Tables as R, spreadsheets and people write them."""

@@ -1,0 +1,99 @@
+"""Counts reduced to each gene's distinct (unspliced, spliced) pairs, which is all the likelihood needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.errors import InputError
+from analysis.stored import stored
+
+
+def _pair_of_sizes(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had one size factor for both species."""
+    return fields | {"sizes": np.outer(fields["sizes"], [1.0, 1.0])}
+
+
+@stored("kinetics.Histograms", from_format_1=_pair_of_sizes)
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    """Joint count histograms, with the cells split into strata that are captured alike.
+
+    Attributes
+    ----------
+    genes
+        (genes,): names.
+    sizes
+        (strata, 2): what multiplies the unspliced and the spliced capture rate in each stratum. Equal cells
+        are one stratum of ones.
+    cells
+        (strata,): the number of cells in each.
+    offsets
+        (genes * strata + 1,): where the states of gene g in stratum k start, at index ``g * strata + k``.
+    states
+        (states, 3): unspliced count, spliced count, number of cells; sorted within a histogram.
+    """
+
+    genes: np.ndarray
+    sizes: np.ndarray
+    cells: np.ndarray
+    offsets: np.ndarray
+    states: np.ndarray
+
+    @property
+    def n_cells(self) -> int:
+        """The number of cells."""
+        return int(self.cells.sum())
+
+    @property
+    def gene_starts(self) -> np.ndarray:
+        """Where each gene's states start."""
+        return self.offsets[: -1 : len(self.sizes)]
+
+    @property
+    def means(self) -> np.ndarray:
+        """(genes, 2): mean unspliced and spliced count."""
+        return np.add.reduceat(self.states[:, :2] * self.states[:, 2:], self.gene_starts) / self.n_cells
+
+    @property
+    def entropy(self) -> np.ndarray:
+        """(genes,): of the observed counts given the stratum, in nats a cell."""
+        in_stratum = np.repeat(np.tile(self.cells, len(self.genes)), np.diff(self.offsets))
+        cells = self.states[:, 2]
+        return -np.add.reduceat(cells * np.log(cells / in_stratum), self.gene_starts) / self.n_cells
+
+    def index(self, gene: str) -> int:
+        """The position of a gene."""
+        found = np.flatnonzero(self.genes == gene)
+        if not len(found):
+            raise InputError(f"the gene {gene!r} was not fitted")
+        return int(found[0])
+
+    def observed(self, gene: str) -> np.ndarray:
+        """Rows of (unspliced, spliced, cells) for one gene. A pair recurs in each stratum that has it."""
+        first = self.index(gene) * len(self.sizes)
+        return self.states[self.offsets[first] : self.offsets[first + len(self.sizes)]]
+
+    def take(self, rows: np.ndarray) -> Histograms:
+        """The genes at these positions."""
+        picked = (rows[:, None] * len(self.sizes) + np.arange(len(self.sizes))).ravel()
+        offsets, states = _gather(self.states, self.offsets[picked], self.offsets[picked + 1])
+        return replace(self, genes=self.genes[rows], offsets=offsets, states=states)
+
+    def beside(self, other: Histograms) -> Histograms:
+        """The same genes, with the strata of `other` after these."""
+        shift, n = len(self.states), len(self.genes)
+        starts, ends = (
+            np.hstack([self.offsets[edge].reshape(n, -1), other.offsets[edge].reshape(n, -1) + shift]).ravel()
+            for edge in (slice(None, -1), slice(1, None))
+        )
+        offsets, states = _gather(np.vstack([self.states, other.states]), starts, ends)
+        sizes, cells = np.r_[self.sizes, other.sizes], np.r_[self.cells, other.cells]
+        return Histograms(self.genes, sizes, cells, offsets, states)
+
+
+def _gather(states: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.concatenate([[0], np.cumsum(ends - starts)])
+    return offsets, states[np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])]

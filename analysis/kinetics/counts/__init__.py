@@ -1,0 +1,1 @@
+"""From an AnnData to histograms: margins, the choice of genes, size factors and strata of cells."""
