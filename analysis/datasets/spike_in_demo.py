@@ -96,6 +96,18 @@ def umi_study(*, n_genes: int = 4000, controls: bool = False, rng: int = 0) -> A
     return adata
 
 
+def true_share(adata: AnnData, condition: str) -> pd.Series:
+    """The biological share of variance that a simulated study plants, under binomial capture."""
+    if "true_cv" not in adata.var:
+        return pd.Series(dtype=float)
+    relative = adata.obs["true_capture"] / adata.obs["true_eta"]
+    square = np.mean(relative**2)
+    molecules = adata.var[f"true_molecules_{condition}"]
+    technical = (np.mean(relative / adata.obs["true_eta"]) - square) / molecules + relative.var()
+    biological = square * adata.var["true_cv"] ** 2
+    return biological / (biological + technical)
+
+
 def smfish(*, n_genes: int = 4000, rng: int = 0) -> pd.DataFrame:
     """True molecule numbers of `umi_study`'s validation genes in 200 further cells of either condition."""
     for_genes, _, _, generator = np.random.default_rng(rng).spawn(4)

@@ -1,19 +1,20 @@
 """Kim et al. 2015: technical noise from spike-ins, and what remains of each gene's variance."""
 
-from analysis.noise.calibration import held_out_p_values
 from analysis.noise.decomposition import decompose
-from analysis.noise.deconvolution import deconvolve
 from analysis.noise.ercc import ercc_molecules
 from analysis.noise.fitting import check_support, fit_technical_noise
-from analysis.noise.model import TECHNICAL_TERMS, TechnicalNoise
+from analysis.noise.grun_models import deconvolve
+from analysis.noise.held_out import held_out_p_values
+from analysis.noise.model import TECHNICAL_TERMS, Kind, TechnicalNoise
 from analysis.noise.quality import read_cell_filter, umi_cell_filter
 from analysis.noise.results import Decomposition
 from analysis.noise.scaling import batch_efficiency, size_factors
-from analysis.noise.simulate import simulate_counts
+from analysis.noise.simulate import simulate_alleles, simulate_counts
 
 __all__ = [
     "TECHNICAL_TERMS",
     "Decomposition",
+    "Kind",
     "TechnicalNoise",
     "batch_efficiency",
     "check_support",
@@ -23,6 +24,7 @@ __all__ = [
     "fit_technical_noise",
     "held_out_p_values",
     "read_cell_filter",
+    "simulate_alleles",
     "simulate_counts",
     "size_factors",
     "umi_cell_filter",

@@ -1,25 +1,21 @@
 """From counts with spike-ins to the biological share of each gene's variance (Supplementary Note 3)."""
 
-from __future__ import annotations
-
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import special
 
 from analysis.errors import InputError
+from analysis.multiple_testing import q_values
 from analysis.noise import fitting
 from analysis.noise.experiment import prepare
-from analysis.noise.model import TechnicalNoise
+from analysis.noise.model import Kind, TechnicalNoise
 from analysis.noise.resampling import Resamples
 from analysis.noise.results import Decomposition
 from analysis.noise.variability import variability_p_values
-from analysis.procedure import is_published
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from analysis.procedure import Procedure, is_published
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +26,9 @@ FEW_SPIKES = 20
 def decompose(
     adata: AnnData,
     *,
-    kind: str,
+    kind: Kind,
     batch: str | None = "auto",
-    procedure: str = "default",
+    procedure: Procedure = "default",
     bootstrap: int = 100,
     rng: int | np.random.Generator | None = 0,
 ) -> Decomposition:
@@ -64,9 +60,7 @@ def decompose(
     spikes = fitting.SpikeMoments.of(
         data.spikes.counts.toarray(), data.molecules, data.spikes.scale, data.spikes.batch_eta
     )
-    misfit = fitting.misfit_p_value(fitting.fit_published(spikes), spikes)
-    keep_published = published or misfit >= fitting.REJECTION_LEVEL
-    fit = fitting.fit_published if keep_published else fitting.fit_variances
+    fit, misfit = fitting.choose_fit(spikes, procedure)
     noise = fit(spikes)
 
     resamples = Resamples.draw(spikes.n_cells, bootstrap, np.random.default_rng(rng))
@@ -78,7 +72,7 @@ def decompose(
             columns |= _intervals(fits, mean, variance, data.genes.shot, published=published)
     genes = pd.DataFrame(columns, index=data.genes.names.rename("gene"))
     genes["p_value"] = variability_p_values(data.genes, data.spikes)
-    genes["q_value"] = _q_values(genes["p_value"])
+    genes["q_value"] = q_values(genes["p_value"])
     genes["status"] = np.select([np.isnan(mean[0]), mean[0] == 0], ["no length", "not detected"], "ok")
 
     notes = (*data.notes, *_cautions(spikes, mean[0], misfit, published=published))
@@ -90,7 +84,7 @@ def decompose(
         cells=data.cells,
         batches=data.batches,
         noise=noise,
-        estimator="published" if keep_published else "variances",
+        estimator="published" if fit is fitting.fit_published else "variances",
         misfit_p_value=misfit,
         notes=notes,
         kind=kind,
@@ -147,16 +141,6 @@ def _mean_and_sd(values: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.n
     n = used.sum(axis=0)
     mean = values.sum(axis=0, where=used) / n
     return mean, np.sqrt(((values - mean) ** 2).sum(axis=0, where=used) / np.maximum(n - 1, 0))
-
-
-def _q_values(p_values: pd.Series) -> pd.Series:
-    """Benjamini-Hochberg, over the genes that were tested."""
-    from statsmodels.stats.multitest import fdrcorrection
-
-    tested = p_values.notna().to_numpy()
-    q_values = p_values.copy()
-    q_values[tested] = fdrcorrection(p_values[tested])[1]
-    return q_values
 
 
 def _spike_table(spikes: fitting.SpikeMoments, noise: TechnicalNoise, names: pd.Index) -> pd.DataFrame:

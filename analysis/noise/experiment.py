@@ -1,21 +1,17 @@
 """An AnnData taken apart into genes and spike-ins, each with its scale factors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import sparse
 
 from analysis.errors import InputError
 from analysis.noise.fitting import check_support
+from analysis.noise.model import Kind
 from analysis.noise.scaling import batch_efficiency, size_factors
-from analysis.procedure import is_published
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from analysis.procedure import Procedure, is_published
 
 #: A cell without counts has failed, rather than been unlucky, when the median cell has this many.
 FAILED_CELL_MEDIAN = 20
@@ -64,7 +60,7 @@ class Experiment:
     notes: tuple[str, ...]
 
 
-def prepare(adata: AnnData, *, kind: str, batch: str | None, procedure: str) -> Experiment:
+def prepare(adata: AnnData, *, kind: Kind, batch: str | None, procedure: Procedure) -> Experiment:
     """Check the input, set aside empty cells and compute the scale factors; see `decompose`."""
     if kind not in ("umi", "reads"):
         raise InputError(f"kind must be 'umi' or 'reads', not {kind!r}")

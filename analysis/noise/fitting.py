@@ -1,5 +1,6 @@
 """The four technical parameters, from spike-ins alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +67,9 @@ class SpikeMoments:
         return np.asarray(1 - (1 + theta * np.expm1(-self.eta * self.scale / theta)) ** self.molecules)
 
 
+Estimator = Callable[[SpikeMoments], TechnicalNoise]
+
+
 def fit_technical_noise(
     counts: np.ndarray, molecules: ArrayLike, *, scale: ArrayLike = 1.0, procedure: str = "default"
 ) -> TechnicalNoise:
@@ -86,10 +90,13 @@ def fit_technical_noise(
     """
     check_support(counts, np.asarray(molecules, dtype=float))
     spikes = SpikeMoments.of(counts, molecules, scale)
-    paper = fit_published(spikes)
-    if is_published(procedure) or misfit_p_value(paper, spikes) >= REJECTION_LEVEL:
-        return paper
-    return fit_variances(spikes)
+    return choose_fit(spikes, procedure)[0](spikes)
+
+
+def choose_fit(spikes: SpikeMoments, procedure: str) -> tuple[Estimator, float]:
+    """The paper's estimator, unless the default finds that it misfits; and the p-value of its misfit."""
+    misfit = misfit_p_value(fit_published(spikes), spikes)
+    return fit_published if is_published(procedure) or misfit >= REJECTION_LEVEL else fit_variances, misfit
 
 
 def check_support(counts: np.ndarray, molecules: np.ndarray) -> None:

@@ -5,12 +5,14 @@ where A is a known scale factor. Variances refer to the normalised count Y = K /
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.stored import stored
 
+Kind = Literal["umi", "reads"]
 TECHNICAL_TERMS = ("shot_noise", "capture_loss", "capture_variability", "sequencing_variability")
 
 

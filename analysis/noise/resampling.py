@@ -1,13 +1,12 @@
 """Means and variances of normalised counts, in the data and in bootstrap resamples of its cells."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from analysis.noise.experiment import Features
-from analysis.noise.fitting import SpikeMoments
+from analysis.noise.fitting import Estimator, SpikeMoments
 from analysis.noise.model import TechnicalNoise
 
 #: More cells than this are dealt at random into this many blocks, and whole blocks are resampled. Sums over
@@ -50,9 +49,7 @@ class Resamples:
         variance = np.maximum(square - mean**2, 0) * self.n_cells / (self.n_cells - 1)
         return mean / features.length, variance / features.length**2
 
-    def refit(
-        self, spikes: Features, observed: SpikeMoments, fit: Callable[[SpikeMoments], TechnicalNoise]
-    ) -> list[TechnicalNoise]:
+    def refit(self, spikes: Features, observed: SpikeMoments, fit: Estimator) -> list[TechnicalNoise]:
         """The technical noise of the data and of each resample."""
         mean, variance = self.moments(spikes)
         seen = with_values(spikes.counts, (spikes.counts.data > 0).astype(float))

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
 from analysis.noise.model import TechnicalNoise
-from analysis.procedure import is_published
+from analysis.procedure import Procedure, is_published
 
 
 def simulate_counts(
@@ -16,7 +16,7 @@ def simulate_counts(
     variance: ArrayLike = 0.0,
     scale: ArrayLike = 1.0,
     shared: bool = False,
-    procedure: str = "default",
+    procedure: Procedure = "default",
     rng: int | np.random.Generator | None = None,
 ) -> np.ndarray:
     """Draw raw counts from the generative model.
@@ -51,6 +51,17 @@ def simulate_counts(
     whole = np.rint(amount) if is_published(procedure) else np.floor(amount + generator.random(amount.shape))
     theta, gamma = draw_efficiencies(noise, (n_cells, 1 if shared else len(mean)), generator)
     return generator.poisson(gamma * np.asarray(scale) * generator.binomial(whole.astype(np.int64), theta))
+
+
+def simulate_alleles(
+    noise: TechnicalNoise, molecules: np.ndarray, variance: np.ndarray, scale: np.ndarray, rng: int
+) -> list[np.ndarray]:
+    """Counts (features x cells) of two independent alleles, from features x 2 means and variances."""
+    generator = np.random.default_rng(rng)
+    return [
+        simulate_counts(noise, mean, len(scale), variance=spread, scale=scale, rng=generator).T
+        for mean, spread in zip(molecules.T, variance.T, strict=True)
+    ]
 
 
 def draw_efficiencies(

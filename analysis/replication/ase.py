@@ -13,7 +13,8 @@ from analysis.ase.published import PublishedNull
 from analysis.ase.ratios import AlleleCounts, summarise
 from analysis.ase.spikes import null_of
 from analysis.multiple_testing import q_values
-from analysis.noise import TechnicalNoise, simulate_counts
+from analysis.noise import simulate_alleles
+from analysis.procedure import Procedure
 from analysis.replication import Study, step
 
 SMOKE_FEATURES = 1500
@@ -50,7 +51,7 @@ def alleles(study: Study, role: str = "alleles") -> AnnData:
 
 
 @step
-def tested(study: Study, procedure: str) -> StochasticASE:
+def tested(study: Study, procedure: Procedure) -> StochasticASE:
     """The test of every expressed feature. All hybrid data sets are full-length reads."""
     spikes = study.load(str(dataset(study)))["spikes"]
     return stochastic_ase(alleles(study), spikes, kind="reads", procedure=procedure)
@@ -73,17 +74,6 @@ def null(adata: AnnData, result: StochasticASE) -> ConditionalNull | PublishedNu
     return null_of(result.noise, a, b, result.cells[column].to_numpy()[used], lengths)
 
 
-def pseudo_cells(
-    noise: TechnicalNoise, molecules: np.ndarray, variance: np.ndarray, scale: np.ndarray, rng: int
-) -> list[np.ndarray]:
-    """Counts (features x cells) of two independent alleles, from features x 2 means and variances."""
-    generator = np.random.default_rng(rng)
-    return [
-        simulate_counts(noise, mean, len(scale), variance=spread, scale=scale, rng=generator).T
-        for mean, spread in zip(molecules.T, variance.T, strict=True)
-    ]
-
-
 @step
 def simulations(study: Study) -> dict[str, pd.DataFrame]:
     """The ``observed`` features beside one simulation of each under ``T`` and ``T+B``.
@@ -104,8 +94,8 @@ def simulations(study: Study) -> dict[str, pd.DataFrame]:
     for model, biological in MODELS.items():
         moments = molecules, variance * biological
         averaged = [np.repeat(values.mean(axis=1, keepdims=True), 2, axis=1) for values in moments]
-        counts[model] = pseudo_cells(fitted.noise, *moments, scale, rng=0)
-        counts[f"balanced {model}"] = pseudo_cells(fitted.noise, averaged[0], averaged[1], scale, rng=1)
+        counts[model] = simulate_alleles(fitted.noise, *moments, scale, rng=0)
+        counts[f"balanced {model}"] = simulate_alleles(fitted.noise, averaged[0], averaged[1], scale, rng=1)
     tables = {}
     for name, (a, b) in counts.items():
         y = a / scale.T

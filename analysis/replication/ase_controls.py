@@ -10,9 +10,11 @@ from analysis.ase.model import AlleleNoise
 from analysis.ase.ratios import AlleleCounts, summarise
 from analysis.ase.spikes import Spikes, null_of
 from analysis.datasets.spike_in_demo import READ_CAPTURE, amplified, gamma_factor, read_study
+from analysis.noise import Kind, simulate_alleles
+from analysis.procedure import Procedure
 from analysis.replication import Study, ase, noise, step
 
-PROCEDURES = ("published", "default")
+PROCEDURES: tuple[Procedure, ...] = ("published", "default")
 CELLS = 54
 LEVELS = (5, 20, 50, 200, 1000)
 
@@ -22,12 +24,12 @@ def first_condition(study: Study) -> str:
     return noise.conditions(study, "reads")[0]
 
 
-def _spiked(study: Study, kind: str, condition: str) -> AnnData:
+def _spiked(study: Study, kind: Kind, condition: str) -> AnnData:
     return noise.kept_cells(study, noise.ROLES[kind], condition)
 
 
 @step
-def spike_check(study: Study, kind: str, condition: str, procedure: str) -> SpikeCheck:
+def spike_check(study: Study, kind: Kind, condition: str, procedure: Procedure) -> SpikeCheck:
     """Either null on held-out pairs of one condition's spike-ins, without lengths."""
     return check_on_spikes(_spiked(study, kind, condition), kind=kind, procedure=procedure)
 
@@ -44,7 +46,7 @@ def balanced_ratios(study: Study) -> pd.DataFrame:
     mean, variance = (np.column_stack([genes[name] / 2] * 2) for name in ("molecules", "biological_variance"))
     table = genes[["molecules", "biological_fraction"]].copy()
     for model, biological in ase.MODELS.items():
-        a, b = ase.pseudo_cells(result.noise, mean, variance * biological, scale, rng=0)
+        a, b = simulate_alleles(result.noise, mean, variance * biological, scale, rng=0)
         table[model] = summarise(a, b)["mean_allelic_ratio"].to_numpy()
     return table
 
@@ -53,7 +55,7 @@ def technical_ratio(study: Study, molecules: float) -> float:
     """The mean allelic ratio under T of balanced genes with this many molecules a cell."""
     result = noise.decomposition(study, "reads", first_condition(study))
     scale = result.cells["gene_size_factor"].dropna().to_numpy()[:, None]
-    a, b = ase.pseudo_cells(result.noise, np.full((200, 2), molecules / 2), np.zeros((200, 2)), scale, rng=0)
+    a, b = simulate_alleles(result.noise, np.full((200, 2), molecules / 2), np.zeros((200, 2)), scale, rng=0)
     return float(summarise(a, b)["mean_allelic_ratio"].mean())
 
 

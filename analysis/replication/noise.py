@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.noise import Decomposition, decompose, deconvolve, held_out_p_values
+from analysis.datasets.spike_in_demo import true_share
+from analysis.noise import Decomposition, Kind, decompose, deconvolve, held_out_p_values
 from analysis.noise.scaling import efficiency
+from analysis.procedure import Procedure
 from analysis.replication import Study, step
 
 ROLES = {"umi": "umi_spike_ins", "reads": "read_spike_ins"}
@@ -14,7 +16,7 @@ INPUT_RANGES = (0, 3, 30, 300, np.inf)
 LOW_GENES = 4
 
 
-def conditions(study: Study, kind: str) -> list[str]:
+def conditions(study: Study, kind: Kind) -> list[str]:
     """The conditions of the tier's data set of that kind; none if it has no such data."""
     name = study.role(ROLES[kind])
     return sorted(set(study.load(name).obs["condition"])) if name else []
@@ -42,13 +44,15 @@ def validation(study: Study, condition: str) -> Decomposition:
 
 
 @step
-def decomposition(study: Study, kind: str, condition: str, procedure: str = "published") -> Decomposition:
+def decomposition(
+    study: Study, kind: Kind, condition: str, procedure: Procedure = "published"
+) -> Decomposition:
     """Decompose the cells of one condition that pass the paper's filter, without intervals."""
     return decompose(kept_cells(study, ROLES[kind], condition), kind=kind, procedure=procedure, bootstrap=0)
 
 
 @step
-def held_out(study: Study, kind: str, condition: str) -> pd.Series:
+def held_out(study: Study, kind: Kind, condition: str) -> pd.Series:
     """P-values for biological variance of spike-ins that the fit did not see."""
     return held_out_p_values(kept_cells(study, ROLES[kind], condition), kind=kind).dropna()
 
@@ -70,25 +74,13 @@ def quintile_shares(study: Study) -> pd.DataFrame:
     for condition in conditions(study, "umi"):
         genes = validation(study, condition).genes.query("status == 'ok'")
         fifth = pd.qcut(genes["molecules"].rank(method="first"), 5, labels=False)
-        true = _true_share(_validation_cells(study, condition), condition).reindex(genes.index)
+        true = true_share(_validation_cells(study, condition), condition).reindex(genes.index)
         rows[condition] = {
             prefix + name: 100 * share[fifth == which].mean()
             for prefix, share in (("", genes["biological_fraction"]), ("true_", true))
             for name, which in (("low", 0), ("high", 4))
         }
     return pd.DataFrame(rows).T
-
-
-def _true_share(adata: AnnData, condition: str) -> pd.Series:
-    """The biological share of variance that a simulated study plants, under binomial capture."""
-    if "true_cv" not in adata.var:
-        return pd.Series(dtype=float)
-    relative = adata.obs["true_capture"] / adata.obs["true_eta"]
-    square = np.mean(relative**2)
-    molecules = adata.var[f"true_molecules_{condition}"]
-    technical = (np.mean(relative / adata.obs["true_eta"]) - square) / molecules + relative.var()
-    biological = square * adata.var["true_cv"] ** 2
-    return biological / (biological + technical)
 
 
 @step

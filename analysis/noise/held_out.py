@@ -1,24 +1,20 @@
 """A check of the test for biological variance on the data at hand."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from analysis.noise.experiment import Features, prepare
+from analysis.noise.model import Kind
 from analysis.noise.scaling import size_factors
 from analysis.noise.variability import variability_p_values
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 FOLDS = 5
 
 
-def held_out_p_values(adata: AnnData, *, kind: str, batch: str | None = "auto") -> pd.Series:
+def held_out_p_values(adata: AnnData, *, kind: Kind, batch: str | None = "auto") -> pd.Series:
     """Test each spike-in as if it were a gene, against a null fitted to other spike-ins.
 
     Spike-ins have no biological variance, so these p-values should be uniform or larger. Arguments are

@@ -6,20 +6,14 @@ is the negative binomial that, seen through β, comes closest to that fit. Close
 Kullback-Leibler divergence.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import special
 
 from analysis.noise.experiment import prepare
 from analysis.noise.negative_binomial import NegativeBinomial, maximise
 from analysis.noise.scaling import efficiency
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 NODES = 12
 LATTICE = 40
