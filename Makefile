@@ -56,12 +56,13 @@ fetch: $(READY)  ## get the tier's files, from DATA_MIRROR=FOLDER if they are th
 	@$(RUN) fetch
 
 test: $(READY)  ## run the tests
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto
 
-lint: $(READY)  ## check style and types
+lint: $(READY)  ## check style, types and the layers of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lab: fetch  ## open the notebooks in JupyterLab
 	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupytext --quiet --sync --set-kernel python3 notebooks/*/*.py
@@ -83,7 +84,7 @@ bench: $(READY) .venv-monod/.ready  ## time each method beside its reference, on
 setup: $(READY)  ## only create the environment
 
 pins: $(READY)  ## bring requirements/*.txt in line with pyproject.toml
-	$(BIN)/uv pip compile $(PIN) pyproject.toml $(addprefix --extra ,bam cluster dev replication site) -o requirements/main.txt
+	$(BIN)/uv pip compile $(PIN) pyproject.toml $(addprefix --extra ,cluster dev replication site) -o requirements/main.txt
 	echo 'kb-python==0.30.2' | $(BIN)/uv pip compile $(PIN) - -o requirements/kb.txt
 	printf '%s\n' monod==0.2.9.0 'numpy<2' 'scipy<1.14' numdifftools==0.9.41 | \
 		$(BIN)/uv pip compile $(PIN) - -o requirements/monod.txt

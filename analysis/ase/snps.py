@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
 
 #: A SNP with this many others within a read length is dropped.
 CROWDED = 4
-X_CHROMOSOME = r"(?i)(?:chr)?X"
 
 
 def effective_length(
@@ -56,7 +56,7 @@ def snp_status(snps: pd.DataFrame, indels: pd.DataFrame, *, read_length: int = 1
         "not PASS": ~snps["passed"].to_numpy(bool),
         "too many SNPs nearby": neighbours >= CROWDED,
         "indel nearby": near_indel,
-        "on X": snps["chromosome"].str.fullmatch(X_CHROMOSOME).to_numpy(bool),
+        "on X": snps["chromosome"].astype("category").map(plain_chromosome).eq("X").to_numpy(bool),
     }
     first = np.select(list(failures.values()), range(1, 5), 0)
     return pd.Series(np.array(["ok", *failures], object)[first], snps.index, name="status")

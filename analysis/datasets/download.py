@@ -9,7 +9,6 @@ from pathlib import Path
 from time import sleep, time
 from typing import TypeVar
 
-import pooch
 import requests
 from filelock import FileLock
 from tqdm import tqdm
@@ -38,11 +37,11 @@ def mirrored(name: str) -> Path | None:
 
 def digest(path: Path, algorithm: str) -> str:
     """A file's checksum as ``algorithm:hex``, where ``git`` stands for the Git blob id."""
-    if algorithm != "git":
-        return f"{algorithm}:{pooch.file_hash(str(path), algorithm)}"
+    hasher = (
+        hashlib.sha1(b"blob %d\0" % path.stat().st_size) if algorithm == "git" else hashlib.new(algorithm)
+    )
     with path.open("rb") as stream:
-        header = b"blob %d\0" % path.stat().st_size
-        return f"git:{hashlib.file_digest(stream, lambda: hashlib.sha1(header)).hexdigest()}"
+        return f"{algorithm}:{hashlib.file_digest(stream, lambda: hasher).hexdigest()}"
 
 
 def _receipt(path: Path) -> Path:
@@ -118,9 +117,7 @@ def _download(path: Path, url: str, checksum: str | None) -> None:
     partial = path.with_name(f".{path.name}.part")
     if checksum is None:
         partial.unlink(missing_ok=True)  # nothing would show that an old piece belongs to today's file
-
-    def downloader(url: str, output: str, _: object) -> None:
-        """Unlike pooch's own, this resumes, obeys Retry-After and knows Git blob ids."""
+    try:
         for last in (False, True):
             with_retries(lambda: _append(url, partial, path.name))
             try:
@@ -130,11 +127,7 @@ def _download(path: Path, url: str, checksum: str | None) -> None:
                 partial.unlink()
                 if last:
                     raise
-        partial.replace(output)
-
-    pooch.get_logger().setLevel(logging.ERROR)
-    try:
-        pooch.retrieve(url, known_hash=None, fname=path.name, path=path.parent, downloader=downloader)
+        partial.replace(path)
     except InputError as error:
         raise InputError(f"Could not get {path.name} from {url}: {error}. {by_hand(path)}") from None
 

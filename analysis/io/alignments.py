@@ -1,6 +1,4 @@
-"""Allele counts per cell from BAM or SAM files. Needs pysam: the ``bam`` extra."""
-
-from __future__ import annotations
+"""Allele counts per cell from BAM or SAM files."""
 
 import logging
 import os
@@ -8,19 +6,18 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pysam
+from anndata import AnnData
 from scipy import sparse
 
 from analysis.ase.ratios import LAYERS
+from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
 from analysis.io.files import PathLike, reading
-from analysis.io.variants import plain_chromosome
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 log = logging.getLogger(__name__)
 
@@ -63,12 +60,6 @@ def count_alleles(
     -------
     Cells x SNPs, with the sparse layers ``allele_a`` and ``allele_b``.
     """
-    from anndata import AnnData
-
-    try:
-        import pysam
-    except ImportError:
-        raise InputError("reading alignments needs pysam: pip install 'scnoise[bam]'") from None
     paths = [Path(bams)] if isinstance(bams, str | os.PathLike) else list(map(Path, bams))
     kept = snps[snps["status"] == "ok"].drop(columns="status").rename_axis(None)
     if kept.empty or not paths:

@@ -1,13 +1,12 @@
 """Gene lengths and poly(A) tract counts from a genome and its annotation."""
 
-import gzip
 import logging
-from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pysam
 
+from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
 from analysis.io import names
 from analysis.io.files import PathLike, reading
@@ -16,7 +15,6 @@ from analysis.io.text.lengths import POLY_A_RUNS
 
 log = logging.getLogger(__name__)
 
-_BLOCK = 1 << 24
 _SHORTEST, _LONGEST = POLY_A_RUNS[0], POLY_A_RUNS[-1]
 # The base that a gene's own A appears as on the forward strand.
 _BASE = {"+": ord("a"), "-": ord("t")}
@@ -56,13 +54,14 @@ def count_tracts(genes: pd.DataFrame, fasta: PathLike) -> pd.DataFrame:
     """
     counts = np.full((len(genes), len(POLY_A_RUNS)), np.nan)
     spans = genes[["start", "end"]].to_numpy(dtype=np.int64) - [1, 0]
-    rows_of = genes.groupby([genes["seqname"].map(_plain), "strand"]).indices
+    rows_of = genes.groupby([genes["seqname"].map(plain_chromosome), "strand"]).indices
     seen = []
-    with reading(fasta) as path:
-        for name, bases in _sequences(path):
-            seen.append(name)
+    with reading(fasta) as path, pysam.FastxFile(str(path), persist=False) as sequences:
+        for sequence in sequences:
+            seen.append(name := sequence.name)
+            bases = np.frombuffer(sequence.sequence.encode().lower().translate(None, b" \t"), np.uint8)
             for strand, base in _BASE.items():
-                if (rows := rows_of.get((_plain(name), strand))) is None:
+                if (rows := rows_of.get((plain_chromosome(name), strand))) is None:
                     continue
                 if (last := spans[rows, 1].max()) > len(bases):
                     raise InputError(
@@ -70,6 +69,8 @@ def count_tracts(genes: pd.DataFrame, fasta: PathLike) -> pd.DataFrame:
                         "the file is incomplete, or the annotation is for another assembly"
                     )
                 counts[rows] = _count(*_runs(bases, base), spans[rows])
+        if not seen:
+            raise InputError("is not a FASTA file: no line starts with '>'")
         lacking = np.isnan(counts[:, 0])
         if lacking.all():
             raise InputError(
@@ -79,30 +80,6 @@ def count_tracts(genes: pd.DataFrame, fasta: PathLike) -> pd.DataFrame:
     if lacking.any():
         log.warning("%s genes have no strand or no sequence, and so no poly(A) count.", f"{lacking.sum():,}")
     return pd.DataFrame(counts, index=genes.index, columns=POLY_A_RUNS).astype("Int64")
-
-
-def _plain(sequence: str) -> str:
-    name = sequence.lower().removeprefix("chr")
-    return "mt" if name == "m" else name
-
-
-def _sequences(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Each record's name and its bases as lower-case bytes."""
-    name, bases = None, bytearray()
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-        while block := stream.read(_BLOCK) + stream.readline():
-            while block:
-                body, marker, block = block.partition(b">")
-                if name is None and body.strip():
-                    raise InputError("is not a FASTA file: it does not start with '>'")
-                bases += body.lower().translate(None, b"\r\n \t")
-                if marker:
-                    if name is not None:
-                        yield name, np.frombuffer(bases, np.uint8)
-                    header, _, block = block.partition(b"\n")
-                    name, bases = "".join(header.decode().split()[:1]), bytearray()
-    if name is not None:
-        yield name, np.frombuffer(bases, np.uint8)
 
 
 def _runs(bases: np.ndarray, base: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,13 +3,17 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+import pysam
 
 from analysis.ase.snps import effective_length, snp_status
+from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
 from analysis.io.files import PathLike, open_text, reading
 from analysis.io.genomics.annotation import gene_records
@@ -20,15 +24,6 @@ log = logging.getLogger(__name__)
 REFERENCE = "REF"
 BASES = frozenset("ACGT")
 _TRANSCRIPT = re.compile(r'transcript_id +"?([^";]+)')
-
-#: From a record's sample columns and number of alleles to the indices of alleles A and B, if both are known.
-Genotyper = Callable[[list[str], int], tuple[int, int] | None]
-
-
-def plain_chromosome(name: str) -> str:
-    """The name without ``chr``, so that UCSC's and Ensembl's agree."""
-    name = re.sub("(?i)^chr", "", name)
-    return "MT" if name == "M" else name
 
 
 def read_snps(
@@ -103,48 +98,39 @@ def _differences(
     path: PathLike, samples: Sequence[str] | None
 ) -> Iterator[tuple[str, int, int, str, str, bool]]:
     """Chromosome, position, reference span, both alleles and the filter's verdict, wherever they differ."""
-    with reading(path) as file, open_text(file) as stream:
-        genotype, columns = None, 0
-        for number, line in enumerate(stream, 1):
-            if line.startswith("##") or line.isspace():
-                continue
-            row = line.rstrip().split("\t")
-            if genotype is None:
-                if row[0].upper() != "#CHROM" or len(row) < 8:
-                    raise InputError(f"is not a VCF: line {number} should be the tab-separated #CHROM header")
-                genotype, columns = _genotyper(row[9:], samples), len(row)
-                continue
-            if len(row) != columns or not row[1].isdigit():
-                raise InputError(f"line {number} does not have the header's {columns} fields with a position")
-            alleles = [row[3].upper(), *row[4].upper().split(",")]
-            if columns > 9:
-                pairs = [pair] if (pair := genotype(row[9:], len(alleles))) else []
-            else:
-                pairs = [
-                    (0, k) for k, alt in enumerate(alleles) if k and alt not in (".", "<NON_REF>", "<*>")
-                ]
-            for a, b in pairs:
+    with reading(path) as file, _tidied(file) as stream, _parsed(stream) as vcf:
+        groups = _groups(list(vcf.header.samples), samples)
+        vcf.subset_samples({name for group in groups for name in group})
+        for record in vcf:
+            alleles = [allele.upper() for allele in record.alleles]
+            passed = all(name.upper() == "PASS" for name in record.filter)
+            for a, b in _pairs(record, groups):
                 if a != b:
-                    yield (
-                        row[0],
-                        int(row[1]),
-                        len(row[3]),
-                        alleles[a],
-                        alleles[b],
-                        row[6].upper() in ("PASS", "."),
-                    )
+                    yield record.chrom, record.pos, len(record.ref), alleles[a], alleles[b], passed
 
 
-@lru_cache(maxsize=1024)
-def _called(genotype: str, alleles: int) -> tuple[int, ...]:
-    """The allele indices of a GT field, in order if phased; empty unless all are known."""
-    parts = re.split("[/|]", genotype)
-    if not all(part.isdigit() and int(part) < alleles for part in parts):
-        return ()
-    return tuple(map(int, parts)) if "|" in genotype else tuple(sorted(map(int, parts)))
+def _tidied(path: Path) -> IO[bytes]:
+    """A plain VCF without what editors add and htslib refuses: a byte-order mark and blank lines."""
+    if path.suffix.lower() == ".gz":
+        return path.open("rb")
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+    with open_text(path) as lines:
+        copy.write(b"##fileformat=VCFv4.4\n")
+        copy.writelines(f"{line.rstrip()}\n".encode() for line in lines if not line.isspace())
+    copy.seek(0)
+    return copy
 
 
-def _genotyper(present: list[str], samples: Sequence[str] | None) -> Genotyper:
+def _parsed(stream: IO[bytes]) -> Any:
+    pysam.set_verbosity(0)
+    try:
+        return pysam.VariantFile(stream)  # type: ignore[arg-type]
+    except ValueError:
+        raise InputError("is not a VCF: it lacks the tab-separated #CHROM header") from None
+
+
+def _groups(present: list[str], samples: Sequence[str] | None) -> list[list[str]]:
+    """The VCF's samples that make up each parent (none for the reference), or the one individual."""
     chosen = [samples] if isinstance(samples, str) else list(samples or present)
     listed = ", ".join(present[:20]) or "none"
     if len(chosen) > (2 if samples else 1):
@@ -154,20 +140,22 @@ def _genotyper(present: list[str], samples: Sequence[str] | None) -> Genotyper:
         raise InputError(f"has no sample {unknown[0]!r}; it has {listed}")
     if len(groups) == 1 and len(groups[0]) != 1:
         raise InputError("a single sample must be one individual of the VCF")
-    columns = [[present.index(name) for name in group] for group in groups]
+    return groups
 
-    def individual(fields: list[str], alleles: int) -> tuple[int, int] | None:
-        called = _called(fields[columns[0][0]].partition(":")[0], alleles)
-        return (called[0], called[1]) if len(called) == 2 else None
 
-    def parents(fields: list[str], alleles: int) -> tuple[int, int] | None:
-        a, b = (
-            {k for at in group for k in _called(fields[at].partition(":")[0], alleles) or (-1, -2)} or {0}
-            for group in columns
-        )
-        return (a.pop(), b.pop()) if len(a) == len(b) == 1 else None
-
-    return parents if len(groups) == 2 else individual
+def _pairs(record: Any, groups: list[list[str]]) -> list[Sequence[int]]:
+    """The indices of alleles A and B in a record, if both are known."""
+    if not groups:
+        return [(0, k) for k, alt in enumerate(record.alleles) if k and alt not in ("<NON_REF>", "<*>")]
+    if len(groups) == 1:
+        call = record.samples[0]
+        pair = call.allele_indices
+        return [pair if call.phased else sorted(pair)] if len(pair) == 2 and None not in pair else []
+    a, b = (
+        {k for name in group for k in record.samples[name].allele_indices or [None]} or {0}
+        for group in groups
+    )
+    return [(a.pop(), b.pop())] if len(a) == len(b) == 1 and None not in a | b else []
 
 
 def _in_transcripts(snps: pd.DataFrame, gtf: PathLike) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pysam
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -127,7 +128,6 @@ SNPS = pd.DataFrame(
 
 def bam(path, reads, order="unsorted", chromosome="chr1"):
     """Reads are "name flag position MAPQ CIGAR bases qualities tag...", as in a SAM file."""
-    pysam = pytest.importorskip("pysam")
     header = pysam.AlignmentHeader.from_dict({"HD": {"SO": order}, "SQ": [{"SN": chromosome, "LN": 10**6}]})
     path.parent.mkdir(exist_ok=True)
     with pysam.AlignmentFile(str(path), "wb", header=header) as out:

@@ -23,9 +23,7 @@ def test_counts_equal_a_search_of_the_transcribed_strand(tmp_path_factory, runs,
     path = tmp_path_factory.mktemp("genome") / "g.fa.gz"
     lines = [">other x", "AAAAAAAA", ">chr1 the one", *re.findall(".{1,7}", bases), ">last", "AAAAAA"]
     path.write_bytes(gzip.compress("\r\n".join(lines).encode()))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(genome, "_BLOCK", data.draw(st.integers(1, 200)))
-        counts = genome.count_tracts(genes(("1", start, end, "+"), ("1", start, end, "-")), path)
+    counts = genome.count_tracts(genes(("1", start, end, "+"), ("1", start, end, "-")), path)
     forward = bases[start - 1 : end].upper()
     for row, transcript in enumerate([forward, forward[::-1].translate(str.maketrans("ACGT", "TGCA"))]):
         assert counts.loc[row].tolist() == [len(re.findall(f"A{{{n},}}", transcript)) for n in range(5, 52)]
