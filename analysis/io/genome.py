@@ -58,8 +58,8 @@ def count_tracts(genes: pd.DataFrame, fasta: PathLike) -> pd.DataFrame:
     seen = []
     with reading(fasta) as path, pysam.FastxFile(str(path), persist=False) as sequences:
         for sequence in sequences:
-            seen.append(name := sequence.name)
-            bases = np.frombuffer(sequence.sequence.encode().lower().translate(None, b" \t"), np.uint8)
+            seen.append(name := str(sequence.name))
+            bases = np.frombuffer(str(sequence.sequence).encode().lower().translate(None, b" \t"), np.uint8)
             for strand, base in _BASE.items():
                 if (rows := rows_of.get((plain_chromosome(name), strand))) is None:
                     continue
