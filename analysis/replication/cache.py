@@ -1,8 +1,8 @@
 """Cached steps, which are redone when, and only when, something that they read has changed.
 
-A step learns everything through *queries*: the methods of `Study` marked with `query`. Each query made while
-a step runs, also by the steps that it calls, is recorded with a hash of its answer. The stored result is
-current for as long as the same queries give the same answers.
+A step learns everything through *queries*: the methods of a `Recorder` marked with `query`. Each query made
+while a step runs, also by the steps that it calls, is recorded with a hash of its answer. The stored result
+is current for as long as the same queries give the same answers.
 """
 
 import functools
@@ -15,15 +15,13 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock
 from pydantic_core import to_json
 
 from analysis.errors import InputError
-
-if TYPE_CHECKING:
-    from analysis.replication.study import Study
+from analysis.replication import sources
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,10 +35,10 @@ def _hash(value: Any) -> str:
 
 
 def query(method: Callable[..., R]) -> Callable[..., R]:
-    """Record each call of a `Study` method, whose arguments are strings, as an input of the running step."""
+    """Record each call of a `Recorder` method, whose arguments are strings, as an input of the step."""
 
     @functools.wraps(method)
-    def recorded(study: "Study", *args: str) -> R:
+    def recorded(study: "Recorder", *args: str) -> R:
         answer = method(study, *args)
         study.inputs[json.dumps([method.__name__, *args])] = _hash(answer)
         return answer
@@ -48,14 +46,54 @@ def query(method: Callable[..., R]) -> Callable[..., R]:
     return recorded
 
 
-@contextmanager
-def recording(study: "Study") -> Iterator[Inputs]:
-    """Collect the queries of a block apart from those made before it."""
-    outer, study.inputs = study.inputs, {}
-    try:
-        yield study.inputs
-    finally:
-        study.inputs = outer
+class Recorder:
+    """Keeps the queries that were made of it, and a folder of `results`."""
+
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self.inputs: Inputs = {}
+
+    @contextmanager
+    def recording(self) -> Iterator[Inputs]:
+        """Collect the queries of a block apart from those made before it."""
+        outer, self.inputs = self.inputs, {}
+        try:
+            yield self.inputs
+        finally:
+            self.inputs = outer
+
+    def is_current(self, inputs: Inputs, *, ignore_code: bool = False) -> bool:
+        """Whether every query in `inputs` still has the same answer."""
+        with self.recording():
+            for question, answer in inputs.items():
+                name, *args = json.loads(question)
+                if ignore_code and name == "source":
+                    continue
+                try:
+                    if _hash(getattr(self, name)(*args)) != answer:
+                        return False
+                except InputError:
+                    return False
+        return True
+
+    @query
+    def source(self, name: str) -> str | None:
+        """The hash of a source file, named by its path from the package."""
+        return sources.fingerprint((sources.PACKAGE / name).resolve())
+
+    @query
+    def libraries(self) -> list[str]:
+        """The versions of the libraries that results depend on."""
+        return sources.library_versions()
+
+    def uses_code(self, *files: Path) -> None:
+        """Record source files, and the libraries, as inputs."""
+        self.libraries()
+        for file in files:
+            self.source(os.path.relpath(file, sources.PACKAGE))
+
+
+S = TypeVar("S", bound=Recorder)
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
@@ -75,22 +113,7 @@ def write_record(path: Path, **fields: Any) -> None:
     partial.replace(path)
 
 
-def is_current(study: "Study", inputs: Inputs, *, ignore_code: bool = False) -> bool:
-    """Whether every query in `inputs` still has the same answer."""
-    with recording(study):
-        for question, answer in inputs.items():
-            name, *args = json.loads(question)
-            if ignore_code and name == "source":
-                continue
-            try:
-                if _hash(getattr(study, name)(*args)) != answer:
-                    return False
-            except InputError:
-                return False
-    return True
-
-
-def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate["Study", P], R]:
+def step(function: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
     """Cache ``function(study, ...)`` on disk, under a lock, so that notebooks running at once share it.
 
     The other arguments must be JSON-able. The result is an AnnData, anything that `analysis.io.save` stores,
@@ -103,7 +126,7 @@ def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate
     title = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     @functools.wraps(function)
-    def cached(study: "Study", /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def cached(study: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
         bound = signature.bind(study, *args, **kwargs)
         bound.apply_defaults()
         arguments = json.dumps(list(bound.arguments.items())[1:], sort_keys=True)
@@ -113,10 +136,12 @@ def step(function: Callable[Concatenate["Study", P], R]) -> Callable[Concatenate
         with FileLock(folder.parent / f".{folder.name}.lock"):
             record = read_record(folder / "step.json")
             keep = bool(os.environ.get("SCNOISE_KEEP_STEPS"))
-            if record is None or not is_current(study, record["inputs"], ignore_code=keep):
-                with recording(study) as inputs:
-                    study.uses_code(source, plots=False)
+            if record is None or not study.is_current(record["inputs"], ignore_code=keep):
+                with study.recording() as inputs:
                     result = function(study, *args, **kwargs)
+                    study.uses_code(
+                        source, *(file for file in sources.loaded() if file.parent.name != "plots")
+                    )
                 (folder / "step.json").unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 record = {"arguments": arguments, "layout": _store(result, folder), "inputs": inputs}

@@ -53,6 +53,12 @@ def paper_fit(adata: Any, selected: Sequence[str], **options: Any) -> Fit:
     return replace(ours, genes=table, sampling=theirs.sampling, scan=theirs.scan)
 
 
+def continuous_fit(adata: Any, selected: Any, sizes: np.ndarray | None = None, **options: Any) -> Fit:
+    """Continuous estimates of the sampling parameters, with no landscape."""
+    part = adata[:, list(selected)].copy()
+    return fit(part, genes=list(selected), size_factors=sizes, landscape=False, progress=False, **options)
+
+
 @step
 def scan(study: Study, name: str) -> Fit:
     """The length-biased fit over the sampling grid."""

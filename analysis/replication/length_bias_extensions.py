@@ -1,4 +1,4 @@
-"""The cached steps that go beyond the paper: the length exponent, unequal cells and other models."""
+"""The cached steps that go beyond the paper: the length exponent and other models."""
 
 from typing import Any
 
@@ -6,13 +6,13 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics import choose_model, fit, size_factors
+from analysis.kinetics import choose_model, size_factors
 from analysis.kinetics.filters import select_genes
 from analysis.kinetics.models import MODELS
 from analysis.kinetics.results import Fit
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
 from analysis.replication import Study, step
-from analysis.replication.length_bias import PARAMETERS, genes, paper_fit, scan
+from analysis.replication.length_bias import continuous_fit, genes, paper_fit, scan
 
 SIZE_CV = 0.4
 SCENARIOS = (
@@ -23,12 +23,6 @@ SCENARIOS = (
     "mixed cell types",
     "capture scatters about length",
 )
-
-
-def _estimate(adata: anndata.AnnData, selected: Any, sizes: np.ndarray | None = None, **options: Any) -> Fit:
-    """Continuous estimates of the sampling parameters, with no landscape."""
-    part = adata[:, list(selected)].copy()
-    return fit(part, genes=list(selected), size_factors=sizes, landscape=False, progress=False, **options)
 
 
 def _exponent(fitted: Fit) -> dict[str, Any]:
@@ -69,7 +63,7 @@ def simulated_exponents(study: Study) -> pd.DataFrame:
             for seed in range(repeats):
                 adata = _scenario(scenario, truth, n_genes, n_cells, seed)
                 sizes = adata.obs["true_size"].to_numpy() if scenario.endswith("size factors") else None
-                fitted = _estimate(adata, select_genes([adata]), sizes, exponent=None)
+                fitted = continuous_fit(adata, select_genes([adata]), sizes, exponent=None)
                 rows.append({"scenario": scenario, "truth": truth, **_exponent(fitted)})
     return pd.DataFrame(rows)
 
@@ -98,53 +92,16 @@ def exponents(study: Study, name: str) -> pd.DataFrame:
         variants["one cell type"] = adata[rows], None if sizes is None else sizes[rows] / sizes[rows].mean()
     table, fixed = {}, {}
     for variant, (cells, factors) in variants.items():
-        fixed[variant], free = (_estimate(cells, selected, factors, exponent=value) for value in (1.0, None))
+        fixed[variant], free = (
+            continuous_fit(cells, selected, factors, exponent=value) for value in (1.0, None)
+        )
         scores = _total_scores({"fixed": fixed[variant], "free": free})
         table[variant] = {**_exponent(free), "gain": scores["free"] - scores["fixed"]}
     if "poly_a" in adata.var and (adata.var.loc[selected, "poly_a"] > 0).any():
-        tracts = _estimate(adata, selected, covariate="poly_a", exponent=None)
+        tracts = continuous_fit(adata, selected, covariate="poly_a", exponent=None)
         scores = _total_scores({"fixed": fixed["all cells"], "free": tracts})
         table["poly(A) tracts"] = {**_exponent(tracts), "gain": scores["free"] - scores["fixed"]}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("variant")
-
-
-@step
-def size_bias(study: Study) -> pd.DataFrame:
-    """Errors of the log10 estimates in simulated cells of unequal size, one row per gene and fit.
-
-    Size factors are estimated from the totals of all simulated genes. ``point`` says whether the sampling
-    parameters were ``known`` or ``estimated``.
-    """
-    n_fitted, n_cells = (15, 200) if study.smoke else (150, 1500)
-    tables = []
-    for cv in (0.0, 0.4) if study.smoke else (0.0, 0.3, 0.4, 0.5):
-        adata = simulate_dataset(2200, n_cells, size_cv=cv)
-        selected, truth = select_genes([adata], n_fitted), adata.uns["truth"]
-        true_point = (truth["log10_c_u"], truth["log10_lambda_s"])
-        for cells, sizes in (("equal cells", None), ("size factors", size_factors(adata))):
-            for point, at in (("known", true_point), ("estimated", None)):
-                fitted = _estimate(adata, selected, sizes, at=at)
-                errors = fitted.genes[list(PARAMETERS)] - adata.var.loc[selected, list(PARAMETERS)]
-                off = dict(
-                    zip(
-                        ("log10_c_u", "log10_lambda_s"),
-                        np.subtract(fitted.sampling.point, true_point),
-                        strict=True,
-                    )
-                )
-                mean = fitted.genes["mean_unspliced"]
-                tables.append(errors.assign(cv=cv, cells=cells, point=point, mean_unspliced=mean, **off))
-    return pd.concat(tables)
-
-
-@step
-def with_and_without_sizes(study: Study, name: str) -> dict[str, Any] | None:
-    """A data set's ``sizes`` and its ``equal`` and ``sized`` fits; None if it is no whole transcriptome."""
-    adata = study.counts(name)
-    if (sizes := size_factors(adata)) is None:
-        return None
-    equal, sized = (_estimate(adata, genes(study, name), factors) for factors in (None, sizes))
-    return {"sizes": sizes, "equal": equal, "sized": sized}
 
 
 @step
@@ -155,7 +112,7 @@ def simulated_choices(study: Study) -> pd.DataFrame:
     for model in MODELS:
         adata = simulate_dataset(n_genes, n_cells, model=model)
         point = (adata.uns["truth"]["log10_c_u"], adata.uns["truth"]["log10_lambda_s"])
-        weights = choose_model(_estimate(adata, adata.var_names, at=point)).genes.filter(like="weight_")
+        weights = choose_model(continuous_fit(adata, adata.var_names, at=point)).genes.filter(like="weight_")
         rows[model] = weights.mean().rename(lambda column: column.removeprefix("weight_"))
     return pd.DataFrame(rows).T
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analysis.replication import claims
+from analysis.replication import claims, sources
 from analysis.replication.cache import write_record
 from analysis.replication.study import Study
 
@@ -90,7 +90,7 @@ class Notebook(Study):
             raise EmptyRole(role)
 
     def claim(self, claim: str, value: float, *, data: Sequence[str], truth: float | None = None) -> None:
-        """Record our value for a claim of ``claims.yaml``, and show the verdict.
+        """Record our value for a published claim, and show the verdict.
 
         Parameters
         ----------
@@ -119,5 +119,6 @@ class Notebook(Study):
 
     def finish(self, record: str) -> None:
         """Write down what the notebook read and made. The runner calls this after the last cell."""
+        self.uses_code(*sources.loaded(), *sources.PACKAGE.glob("plots/*.mplstyle"))
         findings = {claim: finding.model_dump() for claim, finding in self.findings.items()}
         write_record(Path(record), inputs=self.inputs, figures=self.figures, findings=findings)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
 from analysis.replication import claims
-from analysis.replication.cache import is_current, read_record, recording, write_record
+from analysis.replication.cache import read_record, write_record
 from analysis.replication.notebook import EmptyRole
 from analysis.replication.study import Study
 
@@ -38,7 +38,7 @@ def is_stale(study: Study, name: str) -> bool:
     if record is None:
         return True
     outputs = [executed(study, name), *(study.results / "figures" / figure for figure in record["figures"])]
-    return not (all(map(Path.is_file, outputs)) and is_current(study, record["inputs"]))
+    return not (all(map(Path.is_file, outputs)) and study.is_current(record["inputs"]))
 
 
 def run(study: Study, name: str) -> None:
@@ -54,10 +54,9 @@ def run(study: Study, name: str) -> None:
         path.unlink(missing_ok=True)
         path.parent.mkdir(parents=True, exist_ok=True)
 
-    with recording(study) as inputs:
+    with study.recording() as inputs:
         # The code as it is now, so that an edit during the run counts as a change.
-        study.uses_code(source, plots=True)
-        study.uses_code(Path(__file__).with_name("notebook.py"), plots=True)
+        study.uses_code(source)
         notebook = _read(source)
         notebook.cells.append(nbformat.v4.new_code_cell(f"study.finish({str(record)!r})"))
         done = _execute(study, notebook, failed)

@@ -12,10 +12,8 @@ from sphinx.cmd.build import build_main
 
 from analysis.errors import InputError
 from analysis.replication import claims, runner
-from analysis.replication.sources import PACKAGES
+from analysis.replication.sources import PACKAGE
 from analysis.replication.study import Study
-
-PAPERS = {"length_bias": "Gorin & Pachter 2023", "allelic_noise": "Kim et al. 2015"}
 
 
 def build(study: Study) -> None:
@@ -23,11 +21,11 @@ def build(study: Study) -> None:
     site = study.results / "site"
     with tempfile.TemporaryDirectory(dir=study.results, prefix=".site.") as scratch:
         source = Path(scratch) / "source"
-        shutil.copytree(PACKAGES / "docs", source / "manual")
-        chapters: dict[str, list[str]] = {title: [] for title in PAPERS.values()}
+        shutil.copytree(PACKAGE.parent / "docs", source / "manual")
+        chapters: dict[str, list[str]] = {title: [] for title in claims.PAPERS.values()}
         for name, path in runner.notebooks(study).items():
             _copy_notebook(runner.executed(study, name), source / f"{name}.ipynb")
-            chapters.setdefault(PAPERS.get(path.parent.name, path.parent.name), []).append(name)
+            chapters.setdefault(claims.PAPERS.get(path.parent.name, path.parent.name), []).append(name)
         # The manual's own index gives the order of its pages.
         linked = re.findall(r"\]\((\w+)\.md\)", (source / "manual" / "index.md").read_text(encoding="utf-8"))
         pages = dict.fromkeys(["index", *linked, *sorted(path.stem for path in source.glob("manual/*.md"))])
@@ -76,7 +74,7 @@ def front_page(study: Study, chapters: dict[str, list[str]]) -> str:
         "Each claim is one number, with an accepted range that was set before ours was computed. "
         "[How verdicts are reached](manual/data.md#verdicts)."
     )
-    for title in PAPERS.values():
+    for title in claims.PAPERS.values():
         authors = title.rpartition(" ")[0]
         lines = [_table_row(row, authors) for row in rows if row["source"].startswith(authors)]
         head = "".join(f"<th>{column}</th>" for column in ("Claim", "Published", "Ours", "Verdict"))

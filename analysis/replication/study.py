@@ -2,24 +2,19 @@
 
 import importlib
 import inspect
-import os
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.datasets.manifest import MANIFEST, Dataset, project_root, read_manifest
 from analysis.errors import InputError
 from analysis.replication import claims, sources
-from analysis.replication.cache import Inputs, query, step
+from analysis.replication.cache import Recorder, query, step
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
-NUMERICAL_LIBRARIES = ("anndata", "matplotlib", "numba", "numpy", "pandas", "scipy", "statsmodels")
 
-
-class Study:
+class Study(Recorder):
     """One tier of the manifest.
 
     Parameters
@@ -39,9 +34,8 @@ class Study:
         self.root = (root or project_root()).resolve()
         self.manifest = read_manifest(self.root)
         self._tier = self.manifest.tier(tier)
-        self.results = self.root / "results" / (f"{tier}-smoke" if smoke else tier)
         self.downloads = self.root / "data" / tier
-        self.inputs: Inputs = {}
+        super().__init__(self.root / "results" / (f"{tier}-smoke" if smoke else tier))
 
     @query
     def setting(self, name: str) -> Any:
@@ -80,7 +74,7 @@ class Study:
 
     @query
     def published(self, claim: str) -> claims.Claim:
-        """A claim's entry in ``claims.yaml``."""
+        """A claim's entry in its paper's claims file."""
         return claims.lookup(claim)
 
     def file(self, name: str) -> Path:
@@ -121,27 +115,6 @@ class Study:
         ]
         return self._tier.files.get(name), states
 
-    @query
-    def source(self, name: str) -> str | None:
-        """The hash of a source file."""
-        return sources.fingerprint((sources.PACKAGES / name).resolve())
-
-    @query
-    def libraries(self) -> list[str]:
-        """The versions of the libraries that results depend on."""
-        return _versions()
-
-    def uses_code(self, path: Path, *, plots: bool) -> None:
-        """Record the file at `path`, and all that it imports, as inputs."""
-        self.libraries()
-        drawing = sources.PACKAGES / "analysis" / "plots"
-        files = sources.closure(path) if path.is_file() else set()
-        files = (
-            files | set(drawing.glob("*.mplstyle")) if plots else {f for f in files if f.parent != drawing}
-        )
-        for file in sorted(files):
-            self.source(os.path.relpath(file, sources.PACKAGES))
-
     def load(self, name: str) -> Any:
         """What the data set's loader returns. It runs once; later calls read the converted copy."""
         return load(self, name)
@@ -154,14 +127,8 @@ class Study:
         """Gorin & Pachter's own fit to the data set, or None if the tier lacks it."""
         from analysis.io.containers import monod
 
-        self.uses_code(Path(monod.__file__), plots=False)
         file = self.dataset(name).authors_fit
         return monod.read_monod_fit(self.file(file)) if file and self.file(file).exists() else None
-
-
-@cache
-def _versions() -> list[str]:
-    return [version(name) for name in NUMERICAL_LIBRARIES]
 
 
 @step
@@ -169,7 +136,7 @@ def load(study: Study, name: str) -> Any:
     """Run a data set's loader."""
     entry = study.dataset(name)
     module, function = entry.loader.split(".")
-    source = sources.PACKAGES / "analysis" / "datasets" / f"{module}.py"
+    source = sources.PACKAGE / "datasets" / f"{module}.py"
     loader = source.is_file() and getattr(
         importlib.import_module(f"analysis.datasets.{module}"), function, None
     )
@@ -177,7 +144,6 @@ def load(study: Study, name: str) -> Any:
         raise InputError(
             f"the data set {name} names the loader {entry.loader}, which analysis.datasets lacks"
         )
-    study.uses_code(source, plots=False)
     arguments: dict[str, Any] = {key: study.file(file) for key, file in entry.files.items()}
     arguments |= entry.options | (entry.smoke_options if study.smoke else {})
     signature = inspect.signature(loader)
@@ -198,5 +164,4 @@ def counts(study: Study, name: str) -> "AnnData":
     """Keep a data set's cells."""
     from analysis.datasets import cells
 
-    study.uses_code(Path(cells.__file__), plots=False)
     return cells.keep(study.load(name), min_umis=study.dataset(name).min_umis, most=study.setting("cells"))

@@ -22,7 +22,7 @@ from analysis.plots import style
 from analysis.plots.common import dots
 from analysis.plots.kinetics_figures import paired_triples, panels
 from analysis.replication import Notebook
-from analysis.replication import length_bias_extensions as steps
+from analysis.replication import length_bias_sizes as steps
 
 study = Notebook(tier, smoke)
 study.require("showcase", "unspliced and spliced counts")

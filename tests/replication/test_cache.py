@@ -59,27 +59,20 @@ def test_arguments_and_smoke_runs_have_results_of_their_own(project):
     assert runs == ["total", "a", "total", "a"]
 
 
-def test_changed_code_redoes_the_steps_that_import_it(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PACKAGES", tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "scratch_steps.py").write_text(
-        "from analysis.replication import step\nruns = []\n"
-        "@step\ndef value(study):\n    from scratch_used import X\n    runs.append(X)\n    return X\n"
+@pytest.mark.parametrize(
+    ("edited", "redone"),
+    [("datasets/genes.py", True), ("plots/style.py", False), ("replication/site.py", False)],
+)
+def test_changed_code_redoes_the_steps_that_had_loaded_it(project, monkeypatch, edited, redone):
+    importlib.import_module("analysis.plots.style")
+    monkeypatch.delitem(sys.modules, "analysis.replication.site", raising=False)
+    longest(project(), "a")
+    before = sources.fingerprint
+    monkeypatch.setattr(
+        sources, "fingerprint", lambda path: "new" if path == sources.PACKAGE / edited else before(path)
     )
-
-    def rerun(used, unused):
-        (tmp_path / "scratch_used.py").write_text(f"X = {used}")
-        (tmp_path / "scratch_unused.py").write_text(f"Y = {unused}")
-        importlib.invalidate_caches()
-        sources.fingerprint.cache_clear()
-        steps = importlib.import_module("scratch_steps")
-        result = steps.value(project()), steps.runs
-        del sys.modules["scratch_steps"]
-        sys.modules.pop("scratch_used", None)
-        return result
-
-    assert [rerun(1, 1), rerun(1, 2), rerun(2, 2)] == [(1, [1]), (1, []), (2, [2])]
+    longest(project(), "a")
+    assert runs == ["a"] * (1 + redone)
 
 
 def test_concurrent_callers_share_one_run(project):

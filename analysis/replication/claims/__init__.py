@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, RootModel
 from analysis.datasets.validated import read_yaml
 from analysis.errors import InputError
 
-CLAIMS = Path(__file__).with_name("claims.yaml")
+PAPERS = {"length_bias": "Gorin & Pachter 2023", "allelic_noise": "Kim et al. 2015"}  # by claims file
 STANDINGS = {
     "original": "The paper's data",
     "subset": "Part of the paper's data",
@@ -28,7 +28,20 @@ RECOVERED, MISSED = "planted truth recovered", "planted truth missed"
 
 
 class Claim(BaseModel):
-    """A published statement, as one number and the range in which ours agrees; see ``claims.yaml``."""
+    """A published statement, as one number and the range in which ours agrees.
+
+    Attributes
+    ----------
+    accept
+        The range, ends included, in which our value agrees with the paper; None is no limit. The ranges were
+        set from the published results, before any notebook had run. Where a paper gives words and no number,
+        the range is our reading of those words.
+    needs
+        The least that can test the claim: any ``real`` data, a ``subset`` of the paper's data, or its
+        ``original`` data. On less, our value is shown and the claim is not testable.
+    recovery
+        On simulated data, how far our value may lie from the planted one.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -67,13 +80,16 @@ class Finding(BaseModel):
 @cache
 def published() -> dict[str, Claim]:
     """Every claim, by id."""
-    return read_yaml(CLAIMS, RootModel[dict[str, Claim]]).root
+    files = [
+        read_yaml(Path(__file__).with_name(f"{paper}.yaml"), RootModel[dict[str, Claim]]) for paper in PAPERS
+    ]
+    return {key: claim for file in files for key, claim in file.root.items()}
 
 
 def lookup(claim: str) -> Claim:
     """The claim with that id."""
     if claim not in published():
-        raise InputError(f"{CLAIMS.name} has no claim {claim!r}")
+        raise InputError(f"neither paper has the claim {claim!r}")
     return published()[claim]
 
 
