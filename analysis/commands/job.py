@@ -20,7 +20,7 @@ from analysis import __version__
 from analysis.commands.report import Report
 from analysis.io import save, write_csv
 from analysis.io.files import PathLike, checksum, write_text
-from analysis.io.results.output import SUMMARY, OutputFolder
+from analysis.io.results.folder import SUMMARY, OutputFolder
 from analysis.io.results.store import FORMAT_VERSION
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from analysis.io.containers.counts import read_counts
 from analysis.io.containers.monod import MonodFit, read_monod_fit
 from analysis.io.genomics.annotation import read_annotation
 from analysis.io.results.export import annotate, write_csv
-from analysis.io.results.output import Checkpoint
+from analysis.io.results.folder import Checkpoint
 from analysis.io.results.store import load, save
 from analysis.io.text.count_tables import read_count_table
 from analysis.io.text.features import attach_features, read_gene_list

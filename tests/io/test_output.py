@@ -5,7 +5,7 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.io import Checkpoint
-from analysis.io.results.output import OutputFolder
+from analysis.io.results.folder import OutputFolder
 
 
 def publish(path, command="fit", **files):

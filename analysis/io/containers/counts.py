@@ -127,10 +127,10 @@ def _assemble(source: Source, ambiguous: str) -> AnnData:
             total = f"{extra.data.sum(dtype=np.int64):,}"
             log.info("%s ambiguous counts were added to the %s counts (see --ambiguous).", total, ambiguous)
     obs = source.obs.set_axis(names.made_unique(map(str, source.obs.index), "barcodes"))
-    return AnnData(obs=obs, var=gene_table(source.var), layers=layers)
+    return AnnData(obs=obs, var=keyed_genes(source.var), layers=layers)
 
 
-def gene_table(var: pd.DataFrame) -> pd.DataFrame:
+def keyed_genes(var: pd.DataFrame) -> pd.DataFrame:
     """Gene attributes keyed by id where there is one, with ``symbol`` and ``length``."""
 
     def text(column: str | None) -> pd.Series:

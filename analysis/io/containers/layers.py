@@ -11,7 +11,7 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
-from anndata.io import read_elem
+from anndata.io import read_elem, sparse_dataset
 from scipy import sparse
 
 from analysis.errors import InputError
@@ -101,13 +101,6 @@ def _loom(file: h5py.File, dtype: type) -> Source:
     )
 
 
-def _vector(dataset: Any, dtype: type) -> np.ndarray:
-    values: np.ndarray = np.empty(dataset.shape[0], dtype)
-    for start in range(0, len(values), BLOCK):
-        values[start : start + BLOCK] = dataset[start : start + BLOCK]
-    return values
-
-
 def _matrix(element: Any, dtype: type) -> Any:
     """A stored matrix, dense or compressed, as a sparse one."""
     if hasattr(element, "shape"):
@@ -120,15 +113,8 @@ def _matrix(element: Any, dtype: type) -> Any:
         return (
             sparse.vstack(blocks, format="csr") if blocks else sparse.csr_matrix(element.shape, dtype=dtype)
         )
-    attrs = dict(element.attrs)
-    by_row = attrs.get("encoding-type", attrs.get("h5sparse_format", "")).startswith("csr")
-    index = np.int32 if element["data"].shape[0] < 2**31 else np.int64
-    parts = (
-        _vector(element["data"], dtype),
-        _vector(element["indices"], index),
-        _vector(element["indptr"], index),
-    )
-    shape = tuple(attrs.get("shape", attrs.get("h5sparse_shape", ())))
-    matrix = (sparse.csr_matrix if by_row else sparse.csc_matrix)(parts, shape=shape)
+    stored = sparse_dataset(element).to_memory()
+    parts = stored.data.astype(dtype, copy=False), stored.indices, stored.indptr
+    matrix = (sparse.csr_matrix if stored.format == "csr" else sparse.csc_matrix)(parts, shape=stored.shape)
     matrix.check_format()  # compiled loops trust the indices
     return matrix

@@ -16,7 +16,7 @@ from analysis.io.containers.counts import oriented
 from analysis.io.containers.layers import BLOCK, CONTAINERS, open_container
 from analysis.io.containers.values import check_counts
 from analysis.io.files import PathLike, extension, reading
-from analysis.io.text.delimited import TOTALS, Layout, fields, find_layout, is_number, lines, numbers, split
+from analysis.io.text.delimited import TOTALS, Layout, find_layout, is_number, lines, numbers, parse, split
 
 log = logging.getLogger(__name__)
 
@@ -81,9 +81,7 @@ def _from_text(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     if layout.header is None:
         layout = _numbered_header(path, layout)
     header = layout.header or []
-    sample = [fields(*line, layout) for line in itertools.islice(lines(path, layout.start), 20)]
-    if not sample:
-        raise InputError("the table has a header but no rows")
+    sample = parse(itertools.islice(lines(path, layout.start), 20), layout).to_numpy()
     key, columns = _columns(header, sample)
     if left_out := [header[i] for i in sorted(set(range(layout.width)) - {key, *columns}) if header[i]]:
         log.info("%s: left out the annotation columns %s.", path.name, names.listed(left_out, 8))
@@ -107,13 +105,13 @@ def _from_text(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
 
 def _numbered_header(path: Path, layout: Layout) -> Layout:
     """Take a first row of numbers for cell names if it starts like a header, as in ``gene,1,2,3``."""
-    top = fields(*next(lines(path, layout.start)), layout)
+    top = list(parse([next(lines(path, layout.start))], layout).iloc[0])
     if names.plain(top[0]) not in _ANNOTATIONS:
         raise InputError(f"line {layout.start} starts with counts; add a header row that names the cells")
     return Layout(layout.separator, top, layout.width, layout.start + 1)
 
 
-def _columns(header: list[str], sample: list[list[str]]) -> tuple[int, list[int]]:
+def _columns(header: list[str], sample: np.ndarray) -> tuple[int, list[int]]:
     """The column of ids and the columns of counts."""
 
     def has_numbers(i: int) -> bool:
@@ -152,31 +150,28 @@ def _parse(
 ) -> tuple[list[str], np.ndarray]:
     """The ids and counts of some lines."""
     text = [line for _, line in block]
-    separator = layout.separator
-    plain = separator != " " and all(line.count(separator) == layout.width - 1 for line in text)
-    if (plain or (separator == " " and all(len(line.split()) == layout.width for line in text))) and key == 0:
+    delimiter = layout.separator.strip(" ") or None
+    widths = {line.count(delimiter) + 1 if delimiter else len(line.split()) for line in text}
+    if widths == {layout.width} and key == 0:
         try:
-            delimiter = None if separator == " " else separator
             values = np.loadtxt(
                 text, delimiter=delimiter, usecols=columns, quotechar='"', comments=None, ndmin=2
             )
         except ValueError:
             pass  # another notation, or a fault that the slower route will name
         else:
-            heads = [split(line.split(delimiter, 1)[0], separator) for line in text]
-            thousands = _may_be_thousands(values)
-            if np.isfinite(values).all() and not thousands and all(head[0] for head in heads):
-                return [head[0] for head in heads], values
-    rows = [(number, row) for number, line in block if (row := fields(number, line, layout)) != layout.header]
-    cells = np.array([row for _, row in rows], dtype=object).reshape(-1, layout.width)
-    line_numbers = np.repeat([number for number, _ in rows], len(columns))
-    codes, distinct = pd.factorize(cells[:, columns].ravel())
+            ids = ["".join(split(line.split(delimiter, 1)[0], layout.separator)) for line in text]
+            if np.isfinite(values).all() and not _may_be_thousands(values) and all(ids):
+                return ids, values
+    table = parse(block, layout)
+    ids, line_numbers = table.iloc[:, key], table.index.repeat(len(columns))
+    codes, distinct = pd.factorize(table.to_numpy()[:, columns].ravel())
     first = np.unique(codes, return_index=True)[1]
     values = numbers(pd.Series(distinct, index=line_numbers[first], dtype=object), "count").to_numpy()[codes]
     if np.isnan(values).any():
         bad, column = divmod(int(np.isnan(values).argmax()), len(columns))
-        cell = (layout.header or [])[columns[column]]
-        raise InputError(f"line {rows[bad][0]}: the count of {cells[bad, key]!r} in cell {cell!r} is missing")
-    if "" in cells[:, key]:
-        raise InputError(f"line {rows[list(cells[:, key]).index('')][0]} has counts but no id")
-    return list(cells[:, key]), values.reshape(-1, len(columns))
+        line, cell = table.index[bad], table.columns[columns[column]]
+        raise InputError(f"line {line}: the count of {ids[line]!r} in cell {cell!r} is missing")
+    if (unnamed := ids == "").any():
+        raise InputError(f"line {unnamed.idxmax()} has counts but no id")
+    return list(ids), values.reshape(-1, len(columns))

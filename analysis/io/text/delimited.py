@@ -5,9 +5,11 @@ import itertools
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -50,8 +52,6 @@ class Layout:
 
 def split(line: str, separator: str) -> list[str]:
     """The fields of one line, without quotes or surrounding space."""
-    if '"' not in line:
-        return line.split() if separator == " " else list(map(str.strip, line.split(separator)))
     if separator == " ":
         line = line.strip().replace("\t", " ")
     return list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
@@ -158,16 +158,21 @@ def find_layout(path: Path) -> Layout:
     return Layout(separator, (top + [""] * width)[:width], width, sample[last][0] + 1)
 
 
-def fields(number: int, line: str, layout: Layout) -> list[str]:
-    """One line's fields, padded to the table's width."""
-    row = split(line, layout.separator)
-    if len(row) != layout.width:
-        if any(row[layout.width :]):
-            raise InputError(
-                f"line {number} has {_extent(row)} fields, but the table has {layout.width} columns"
-            )
-        row = (row + [""] * layout.width)[: layout.width]
-    return row
+def parse(records: Iterable[tuple[int, str]], layout: Layout) -> pd.DataFrame:
+    """The fields of some `lines` as text, indexed by line number, without repeats of the header."""
+    text = dict(records)
+    if not text:
+        raise InputError("the table has a header but no rows")
+    delimiter = layout.separator.strip(" ") or None
+    widest = max(layout.width, *(len(line.split(delimiter)) for line in text.values()))
+    options = {"sep": delimiter or r"\s+", "skipinitialspace": True, "dtype": object, "na_filter": False}
+    table = pd.read_csv(StringIO("\n".join(text.values())), names=range(widest), **options)
+    table = pd.DataFrame(np.frompyfunc(str.strip, 1, 1)(table.to_numpy()), list(text), dtype=object)
+    if (beyond := (table.iloc[:, layout.width :] != "").any(axis=1)).any():
+        line, found = beyond.idxmax(), _extent(list(table[beyond].iloc[0]))
+        raise InputError(f"line {line} has {found} fields, but the table has {layout.width} columns")
+    table = table.iloc[:, : layout.width].set_axis(layout.header or range(layout.width), axis=1)
+    return table[(table.to_numpy() != table.columns.to_numpy()).any(axis=1)]
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -176,17 +181,12 @@ def read_table(path: Path) -> pd.DataFrame:
     Nothing is converted, so a gene called ``NA`` or ``1e5`` keeps its name; see `numbers`.
     """
     layout = find_layout(path)
-    rows = {}
-    for number, line in lines(path, layout.start):
-        if number > MAX_ROWS:
-            raise InputError(f"has more than {MAX_ROWS:,} lines, which is the limit for a table")
-        row = fields(number, line, layout)
-        comment = line.startswith("#") and not any(row[1:])
-        if row != layout.header and not comment and row[0].lower() not in TOTALS:
-            rows[number] = row
-    if not rows:
-        raise InputError("the table has a header but no rows")
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=layout.header, dtype=object)
+    records = list(itertools.islice(lines(path, layout.start), MAX_ROWS + 1))
+    if len(records) > MAX_ROWS:
+        raise InputError(f"has more than {MAX_ROWS:,} lines, which is the limit for a table")
+    table = parse(records, layout)
+    first, rest = table.iloc[:, 0], table.iloc[:, 1:]
+    table = table[~(first.str.lower().isin(TOTALS) | first.str.startswith("#") & (rest == "").all(axis=1))]
     unused = [not name and not any(column) for name, column in table.items()]
     table = table.loc[:, ~np.array(unused)]
     if layout.header is not None and table.columns.has_duplicates:
@@ -206,37 +206,26 @@ def numbers(text: pd.Series, what: str, *, whole: bool = False) -> pd.Series:
     def grouped(mark: str, decimal: str) -> pd.Series:
         return value.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{decimal}\d+)?")
 
+    def refuse(faulty: pd.Series, fault: str) -> NoReturn:
+        at = faulty.to_numpy().argmax()
+        raise InputError(f"line {text.index[at]}: {what} {text.iloc[at]!r} {fault}")
+
+    unclear = "may mark decimals or thousands; write it with a decimal point and no thousands separator"
     commas, points = value.str.contains(",", regex=False), value.str.contains(".", regex=False)
-    if commas.any():
-        decimal_comma = (commas & ~grouped(",", ".")).any()
-        if decimal_comma and (points & ~grouped(".", ",")).any():
-            line = (commas & ~grouped(",", ".")).to_numpy().argmax()
-            raise InputError(
-                f"line {text.index[line]}: {what} {text.iloc[line]!r} has a decimal comma, "
-                "but others have points"
-            )
-        if not (decimal_comma or whole or points.any() or value.str.count(",").max() > 1):
-            line = commas.to_numpy().argmax()
-            raise InputError(
-                f"line {text.index[line]}: the comma in {what} {text.iloc[line]!r} may mark decimals or "
-                "thousands; write the numbers with a decimal point and no thousands separator"
-            )
-        value = (
-            value.str.replace(".", "").str.replace(",", ".") if decimal_comma else value.str.replace(",", "")
-        )
+    if commas.any() and (decimal_commas := commas & ~grouped(",", ".")).any():
+        if (points & ~grouped(".", ",")).any():
+            refuse(decimal_commas, "has a decimal comma, but others have points")
+        value = value.str.replace(".", "").str.replace(",", ".")
+    elif commas.any():
+        if not (whole or points.any() or value.str.count(",").max() > 1):
+            refuse(commas, unclear)
+        value = value.str.replace(",", "")
     elif points.any() and grouped(".", ",")[points].all():
         if whole or value.str.count(r"\.").max() > 1:
             value = value.str.replace(".", "")
         elif not points.all() and not value.str.contains(r"\d{4}").any():
-            line = points.to_numpy().argmax()
-            raise InputError(
-                f"line {text.index[line]}: the point in {what} {text.iloc[line]!r} may mark decimals or "
-                "thousands; write the numbers with no thousands separator"
-            )
+            refuse(points, unclear)
     parsed = pd.to_numeric(value, errors="coerce").astype(float)
-    bad = (~np.isfinite(parsed) & (value != "nan")).to_numpy()
-    if bad.any():
-        raise InputError(
-            f"line {text.index[bad.argmax()]}: {what} {text.iloc[bad.argmax()]!r} is not a number"
-        )
+    if (bad := ~np.isfinite(parsed) & (value != "nan")).any():
+        refuse(bad, "is not a number")
     return parsed
