@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from analysis.ase import stochastic_ase
-from analysis.ase.published import PublishedNull
+from analysis.ase.spike_ins.published import PublishedNull
 from analysis.datasets.spike_in_demo import hybrid_study
 
 SNPS, CELLS, REPLICATES, SAMPLED = 75_872, 54, 10_000, 30

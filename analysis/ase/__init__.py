@@ -3,12 +3,12 @@
 from analysis.ase.calls import gene_calls
 from analysis.ase.correlation import allelic_correlation
 from analysis.ase.gene_sets import enrichment
-from analysis.ase.model import AlleleNoise
 from analysis.ase.ratios import MONOALLELIC, allelic_ratio, allelic_ratios
 from analysis.ase.results import SpikeCheck, StochasticASE
 from analysis.ase.snps import effective_length, snp_status
-from analysis.ase.spikes import check_on_spikes
-from analysis.ase.stochastic import stochastic_ase
+from analysis.ase.spike_ins.controls import check_on_spikes
+from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.stochastic import fitted_null, stochastic_ase
 
 __all__ = [
     "MONOALLELIC",
@@ -21,6 +21,7 @@ __all__ = [
     "check_on_spikes",
     "effective_length",
     "enrichment",
+    "fitted_null",
     "gene_calls",
     "snp_status",
     "stochastic_ase",

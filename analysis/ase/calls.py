@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.multiple_testing import q_values
-from analysis.procedure import is_published
+from analysis.multiple_testing import q_values, simes
+from analysis.procedure import Procedure, is_published
 
 
-def significance_level(alpha: float | None, procedure: str) -> float:
+def significance_level(alpha: float | None, procedure: Procedure) -> float:
     """`alpha` if given; else a false discovery rate of 0.05, or the paper's 0.001 for raw p-values."""
     if alpha is None:
         return 0.001 if is_published(procedure) else 0.05
@@ -17,7 +17,7 @@ def significance_level(alpha: float | None, procedure: str) -> float:
     return float(alpha)
 
 
-def with_calls(table: pd.DataFrame, procedure: str, alpha: float | None) -> pd.DataFrame:
+def with_calls(table: pd.DataFrame, procedure: Procedure, alpha: float | None) -> pd.DataFrame:
     """`table` with ``q_value`` and ``called`` added, from its ``p_value``."""
     table = table.assign(q_value=q_values(table["p_value"]))
     judged = table["p_value" if is_published(procedure) else "q_value"]
@@ -25,7 +25,7 @@ def with_calls(table: pd.DataFrame, procedure: str, alpha: float | None) -> pd.D
 
 
 def gene_calls(
-    features: pd.DataFrame, *, procedure: str = "default", alpha: float | None = None
+    features: pd.DataFrame, *, procedure: Procedure = "default", alpha: float | None = None
 ) -> pd.DataFrame:
     """Combine the SNPs of each gene.
 
@@ -47,9 +47,6 @@ def gene_calls(
     snps = features[features["gene"].notna() & (features["gene"] != "")]
     codes, names = pd.factorize(snps["gene"].astype(str))
     p = snps["p_value"].groupby(codes)
-    adjusted = snps["p_value"]
-    if not is_published(procedure):
-        adjusted = adjusted * p.transform("count") / p.rank(method="max")
     by_level = np.lexsort((-(snps["mean_a"] + snps["mean_b"]).to_numpy(), codes))
     top = snps.iloc[by_level[np.searchsorted(codes[by_level], np.arange(len(names)))]]
     columns = {
@@ -57,6 +54,6 @@ def gene_calls(
         "top_snp": top.index.to_numpy(),
         "mean_allelic_ratio": top["mean_allelic_ratio"].to_numpy(),
         "monoallelic": top["monoallelic"].to_numpy(),
-        "p_value": adjusted.groupby(codes).min().to_numpy(),
+        "p_value": (p.min() if is_published(procedure) else simes(snps["p_value"], codes)).to_numpy(),
     }
     return with_calls(pd.DataFrame(columns, names.rename("gene")), procedure, alpha)

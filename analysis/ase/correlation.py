@@ -3,21 +3,16 @@
 The note was not available, so the statistic and its null are ours.
 """
 
-from __future__ import annotations
-
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import special
 
-from analysis.ase.cells import allele_size_factors
 from analysis.ase.ratios import AlleleCounts
+from analysis.ase.spike_ins.cells import allele_size_factors
 from analysis.multiple_testing import q_values
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 logger = logging.getLogger(__name__)
 

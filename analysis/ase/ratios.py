@@ -1,18 +1,13 @@
 """Allelic ratios and monoallelic calls."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import sparse
 
 from analysis.errors import InputError
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 LAYERS = ("allele_a", "allele_b")
 #: An allelic ratio above this is called monoallelic.

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from scipy import special
 
-from analysis.ase.model import AlleleNoise
+from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.noise import TechnicalNoise
 from analysis.stored import stored
 

@@ -1,25 +1,23 @@
 """The stochastic ASE test, from counts to calls."""
 
-from __future__ import annotations
-
 import logging
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from analysis.ase.calls import gene_calls, significance_level, with_calls
-from analysis.ase.cells import describe_cells
 from analysis.ase.ratios import AlleleCounts, summarise
 from analysis.ase.results import StochasticASE
-from analysis.ase.spikes import Spikes, null_of
+from analysis.ase.spike_ins.cells import describe_cells
+from analysis.ase.spike_ins.controls import Noise, Null, Spikes, null_of
+from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.errors import InputError
-from analysis.procedure import is_published
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from analysis.noise import Kind
+from analysis.procedure import Procedure
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +28,8 @@ def stochastic_ase(
     alleles: AnnData,
     spikes: AnnData,
     *,
-    kind: str,
-    procedure: str = "default",
+    kind: Kind,
+    procedure: Procedure = "default",
     alpha: float | None = None,
     jobs: int | None = None,
     progress: bool = False,
@@ -78,13 +76,9 @@ def stochastic_ase(
     if (seen := control.counts.any(axis=1).sum()) < FEW_SPIKES:
         logger.warning(f"Only {seen} spike-ins are detected, so technical noise is poorly determined.")
 
-    used = (cells["status"] != "no counts").to_numpy()
-    size = cells["gene_size_factor" if is_published(procedure) else "spike_size_factor"].to_numpy()[used]
-
     def test(rows: slice) -> pd.DataFrame:
-        a, b = (np.compress(used, block, axis=1) for block in counts.block(rows))
-        null = null_of(noise, a, b, size, None if lengths is None else lengths[rows])
-        return summarise(a, b).assign(statistic=null.statistic(), p_value=null.p_values())
+        null = _null(noise, cells, counts.block(rows), None if lengths is None else lengths[rows])
+        return summarise(null.a, null.b).assign(statistic=null.statistic(), p_value=null.p_values())
 
     blocks = list(counts.blocks())
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
@@ -110,6 +104,21 @@ def stochastic_ase(
             "effective lengths of the features, with those of the spike-ins, allow for that."
         )
     return result
+
+
+def fitted_null(alleles: AnnData, result: StochasticASE) -> Null:
+    """The null that `result` used, for the features of `alleles`: all that were tested, or some."""
+    lengths = _lengths(alleles.var) if result.settings["lengths"] else None
+    return _null(result.noise, result.cells, AlleleCounts(alleles).block(slice(None)), lengths)
+
+
+def _null(
+    noise: Noise, cells: pd.DataFrame, counts: Iterable[np.ndarray], lengths: np.ndarray | None
+) -> Null:
+    used = (cells["status"] != "no counts").to_numpy()
+    size = cells["spike_size_factor" if isinstance(noise, AlleleNoise) else "gene_size_factor"]
+    a, b = (np.compress(used, allele, axis=1) for allele in counts)
+    return null_of(noise, a, b, size.to_numpy()[used], lengths)
 
 
 def _lengths(var: pd.DataFrame) -> np.ndarray | None:

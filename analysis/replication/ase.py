@@ -7,11 +7,11 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, stochastic_ase
-from analysis.ase.conditional import ConditionalNull
-from analysis.ase.model import AlleleNoise
-from analysis.ase.published import PublishedNull
 from analysis.ase.ratios import AlleleCounts, summarise
-from analysis.ase.spikes import null_of
+from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase.spike_ins.controls import null_of
+from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.spike_ins.published import PublishedNull
 from analysis.multiple_testing import q_values
 from analysis.noise import simulate_alleles
 from analysis.procedure import Procedure

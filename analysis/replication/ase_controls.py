@@ -5,10 +5,10 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis.ase import SpikeCheck, allelic_ratios, check_on_spikes, gene_calls
-from analysis.ase.conditional import ConditionalNull
-from analysis.ase.model import AlleleNoise
 from analysis.ase.ratios import AlleleCounts, summarise
-from analysis.ase.spikes import Spikes, null_of
+from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase.spike_ins.controls import Spikes, null_of
+from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.datasets.spike_in_demo import READ_CAPTURE, amplified, gamma_factor, read_study
 from analysis.noise import Kind, simulate_alleles
 from analysis.procedure import Procedure

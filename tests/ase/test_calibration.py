@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.ase import check_on_spikes, stochastic_ase
-from analysis.ase.spikes import Spikes
+from analysis.ase.spike_ins.controls import Spikes
 from analysis.datasets import spike_in
 
 

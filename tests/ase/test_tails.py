@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis.ase.beta_binomial import central_moments, fill_pmf, log_kernel
-from analysis.ase.conditional import ConditionalNull
-from analysis.ase.model import AlleleNoise
-from analysis.ase.published import PublishedNull
-from analysis.ase.tails import convolved_tail, gamma_score
+from analysis.ase.distributions.beta_binomial import central_moments, fill_pmf, log_kernel
+from analysis.ase.distributions.tails import convolved_tail, gamma_score
+from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.spike_ins.published import PublishedNull
 from analysis.noise import TechnicalNoise, simulate_counts
 
 

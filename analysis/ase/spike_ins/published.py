@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from scipy import special
 
-from analysis.ase.beta_binomial import fill_pmf
+from analysis.ase.distributions.beta_binomial import fill_pmf
+from analysis.ase.distributions.tails import convolved_tail, cumulants, gamma_score
 from analysis.ase.ratios import allelic_ratio, mean_allelic_ratio
-from analysis.ase.tails import convolved_tail, cumulants, gamma_score
+from analysis.compiled import kernel, routine
 from analysis.noise import TechnicalNoise, simulate_counts
 
 #: Cells whose log size factors lie in one interval of this width share a distribution.
@@ -126,7 +126,74 @@ def _count_table(width: float, cv2: float, log_top: int) -> Table:
     return (edges[:-1] + edges[1:] - 1) / 2, first, starts, pmf
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@routine
+def _captured(molecules: float, capture: tuple[float, float], step: float) -> tuple[float, int, np.ndarray]:
+    """P(none captured), and the distribution of log captured / `step` on the integers from some first one."""
+    n = int(min(molecules, MAX_MOLECULES))
+    pmf = np.empty(n + 1)
+    fill_pmf(pmf, capture[0], capture[1])
+    possible = np.flatnonzero(pmf[1:] >= min(1e-10, pmf[1:].max())) + 1
+    positions = np.log(possible * (molecules / n)) / step
+    first = int(positions[0])
+    spread = np.zeros(int(positions[-1]) - first + 2)
+    for k, position in enumerate(positions):
+        point = int(position)
+        spread[point - first] += pmf[possible[k]] * (point + 1 - position)
+        spread[point - first + 1] += pmf[possible[k]] * (position - point)
+    return pmf[0], first, spread
+
+
+@routine
+def _counted(
+    captured: tuple[float, int, np.ndarray], offset: float, table: Table
+) -> tuple[np.ndarray, np.ndarray]:
+    """The counts of one allele in one class of cells, and their probabilities."""
+    none, first, spread = captured
+    midpoints, first_bin, starts, pmf = table
+    whole = math.floor(offset)
+    out = np.zeros(len(midpoints))
+    out[0] = none
+    for k in range(len(spread) + 1):
+        chance = (whole + 1 - offset) * spread[k] if k < len(spread) else 0.0
+        chance += (offset - whole) * spread[k - 1] if k else 0.0
+        if chance > 0:
+            row = min(max(first + whole + k, 0), len(first_bin) - 1)
+            source, target = np.uint64(starts[row]), np.uint64(first_bin[row])
+            for at in range(np.uint64(0), np.uint64(starts[row + 1] - starts[row])):
+                out[target + at] += chance * pmf[source + at]
+    kept = np.flatnonzero(out > 1e-8)
+    return midpoints[kept], out[kept] / out[kept].sum()
+
+
+@routine
+def _ratios(
+    a: tuple[np.ndarray, np.ndarray],
+    b: tuple[np.ndarray, np.ndarray],
+    observed: float,
+    values: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[float, float, float, float]:
+    """Fill in one cell's scores and their probabilities, and return its cumulants."""
+    n = len(b[0])
+    for i in range(len(a[0])):
+        x, chance = a[0][i], a[1][i]
+        scores, chances = values[i * n : (i + 1) * n], weights[i * n : (i + 1) * n]
+        for j in range(n):
+            scores[j] = max(x, b[0][j]) / max(x + b[0][j], 1.0) - observed
+            chances[j] = chance * b[1][j]
+    if a[0][0] == b[0][0] == 0:
+        values[0] = 0.0  # a cell without counts is left out of the mean
+    m1 = m2 = m3 = m4 = 0.0
+    for k in range(len(values)):
+        value, weighted = values[k], weights[k] * values[k]
+        m1 += weighted
+        m2 += weighted * value
+        m3 += weighted * value * value
+        m4 += weighted * value * value * value
+    return cumulants(m1, m2, m3, m4)
+
+
+@kernel
 def _tails(
     molecules: np.ndarray,
     observed: np.ndarray,
@@ -154,74 +221,3 @@ def _tails(
         if not trusted or observed[i] > 0.97:  # so near its largest value the sum has visible steps
             tail[i] = convolved_tail(values, weights, starts, repeats)
     return z, tail
-
-
-@njit(cache=True, error_model="numpy")
-def _captured(molecules: float, capture: tuple[float, float], step: float) -> tuple[float, int, np.ndarray]:
-    """P(none captured), and the distribution of log captured / `step` on the integers from some first one."""
-    n = int(min(molecules, MAX_MOLECULES))
-    pmf = np.empty(n + 1)
-    fill_pmf(pmf, capture[0], capture[1])
-    possible = np.flatnonzero(pmf[1:] >= min(1e-10, pmf[1:].max())) + 1
-    positions = np.log(possible * (molecules / n)) / step
-    first = int(positions[0])
-    spread = np.zeros(int(positions[-1]) - first + 2)
-    for k, position in enumerate(positions):
-        point = int(position)
-        spread[point - first] += pmf[possible[k]] * (point + 1 - position)
-        spread[point - first + 1] += pmf[possible[k]] * (position - point)
-    return pmf[0], first, spread
-
-
-@njit(cache=True, fastmath=True)
-def _counted(
-    captured: tuple[float, int, np.ndarray], offset: float, table: Table
-) -> tuple[np.ndarray, np.ndarray]:
-    """The counts of one allele in one class of cells, and their probabilities."""
-    none, first, spread = captured
-    midpoints, first_bin, starts, pmf = table
-    whole = math.floor(offset)
-    out = np.zeros(len(midpoints))
-    out[0] = none
-    for k in range(len(spread) + 1):
-        chance = (whole + 1 - offset) * spread[k] if k < len(spread) else 0.0
-        chance += (offset - whole) * spread[k - 1] if k else 0.0
-        if chance > 0:
-            row = min(max(first + whole + k, 0), len(first_bin) - 1)
-            source, target = np.uint64(starts[row]), np.uint64(first_bin[row])
-            for at in range(np.uint64(0), np.uint64(starts[row + 1] - starts[row])):
-                out[target + at] += chance * pmf[source + at]
-    kept = np.flatnonzero(out > 1e-8)
-    return midpoints[kept], out[kept] / out[kept].sum()
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _ratios(
-    a: tuple[np.ndarray, np.ndarray],
-    b: tuple[np.ndarray, np.ndarray],
-    observed: float,
-    values: np.ndarray,
-    weights: np.ndarray,
-) -> tuple[float, float, float, float]:
-    """Fill in one cell's scores and their probabilities, and return its cumulants."""
-    n = len(b[0])
-    for i in range(len(a[0])):
-        x, chance, scores, chances = (
-            a[0][i],
-            a[1][i],
-            values[i * n : (i + 1) * n],
-            weights[i * n : (i + 1) * n],
-        )
-        for j in range(n):
-            scores[j] = max(x, b[0][j]) / max(x + b[0][j], 1.0) - observed
-            chances[j] = chance * b[1][j]
-    if a[0][0] == b[0][0] == 0:
-        values[0] = 0.0  # a cell without counts is left out of the mean
-    m1 = m2 = m3 = m4 = 0.0
-    for k in range(len(values)):
-        value, weighted = values[k], weights[k] * values[k]
-        m1 += weighted
-        m2 += weighted * value
-        m3 += weighted * value * value
-        m4 += weighted * value * value * value
-    return cumulants(m1, m2, m3, m4)

@@ -7,7 +7,8 @@ distribution, which three cumulants fix; the fourth says whether it is. Any othe
 import math
 
 import numpy as np
-from numba import njit
+
+from analysis.compiled import kernel, routine
 
 #: Largest skewness, and largest departure from a gamma's excess kurtosis, at which the gamma is used.
 MAX_SKEWNESS = 0.8
@@ -20,7 +21,7 @@ NEGLIGIBLE = 1e-20
 TINY = float(np.finfo(float).tiny)
 
 
-@njit(cache=True, inline="always")
+@routine
 def cumulants(m1: float, m2: float, m3: float, m4: float) -> tuple[float, float, float, float]:
     """The first four cumulants from the first four raw moments."""
     k2 = m2 - m1 * m1
@@ -28,7 +29,7 @@ def cumulants(m1: float, m2: float, m3: float, m4: float) -> tuple[float, float,
     return m1, k2, k3, m4 - 4 * m1 * k3 - 3 * k2 * k2 - 6 * m1 * m1 * k2 - m1**4
 
 
-@njit(cache=True)
+@kernel
 def gamma_score(k1: float, k2: float, k3: float, k4: float) -> tuple[float, bool]:
     """z such that P(sum >= 0) = P(normal >= z) for a shifted gamma, and whether that shape can be trusted.
 
@@ -44,7 +45,7 @@ def gamma_score(k1: float, k2: float, k3: float, k4: float) -> tuple[float, bool
     return 3 * t / (root * root + root + 1) + skewness / 6, trusted or (t < -3.5 and skewness > 0)
 
 
-@njit(cache=True, fastmath=True)
+@kernel
 def convolved_tail(values: np.ndarray, weights: np.ndarray, starts: np.ndarray, repeats: np.ndarray) -> float:
     """P(sum >= 0) by direct convolution on a lattice. Ties count.
 

@@ -7,16 +7,17 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from analysis.compiled import kernel
 
 
-@njit(cache=True, inline="always")
+@kernel
 def relative_variance(n: float | np.ndarray, d: float | np.ndarray) -> Any:
     """Variance of the fraction count / n, over p(1 - p). It lies between 0 and 1."""
     return (1 + n * d) / (n * (1 + d))
 
 
-@njit(cache=True, inline="always", fastmath=True)
+@kernel
 def central_moments(n: float, p: float, d: float) -> tuple[float, float, float, float, float, float, float]:
     """Central moments 2 to 8 of the count.
 
@@ -40,7 +41,7 @@ def central_moments(n: float, p: float, d: float) -> tuple[float, float, float, 
     return m2, m3, m4, m5, m6, m7, m8
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def fill_pmf(out: np.ndarray, p: float, d: float) -> None:
     """Write the probabilities of 0 to n = ``len(out) - 1`` into `out`, working outwards from the mean."""
     n, q = len(out) - 1, 1 - p
@@ -56,7 +57,7 @@ def fill_pmf(out: np.ndarray, p: float, d: float) -> None:
     out *= 1 / out.sum()
 
 
-@njit(cache=True, inline="always")
+@kernel
 def log_kernel(a: float, n: float, p: float, d: float) -> float:
     """Log probability of count `a` without the binomial coefficient."""
     alpha, beta = p / d, (1 - p) / d

@@ -7,9 +7,9 @@ Whatever moves both alleles together (cell size, depth, extrinsic noise) changes
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from analysis.ase.beta_binomial import relative_variance
+from analysis.ase.distributions.beta_binomial import relative_variance
+from analysis.compiled import kernel, routine
 from analysis.stored import stored
 
 #: Shape of the narrow gamma prior on a cell's molecules; the broad one has shape 1.
@@ -86,7 +86,7 @@ class AlleleNoise:
         return np.sqrt(fitted**2 + MISFIT**2 + (SCARCE_MISFIT * scarcity) ** 2)
 
 
-@njit(cache=True)
+@routine
 def mean_fraction(a: np.ndarray, n: np.ndarray, d: np.ndarray) -> float:
     """Allele A's fraction of one feature, each cell weighted by its precision. NaN without counts."""
     fractions = precision = 0.0
@@ -98,7 +98,7 @@ def mean_fraction(a: np.ndarray, n: np.ndarray, d: np.ndarray) -> float:
     return fractions / precision if precision > 0 else np.nan
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def _dispersion(totals: np.ndarray, each: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """The dispersion that comes from having few molecules behind a cell's counts.
 

@@ -8,12 +8,12 @@ over the feature's unknown dispersion.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import interpolate, special
 
-from analysis.ase.beta_binomial import central_moments, fill_pmf, relative_variance
-from analysis.ase.model import AlleleNoise, mean_fraction
-from analysis.ase.tails import convolved_tail, cumulants, gamma_score
+from analysis.ase.distributions.beta_binomial import central_moments, fill_pmf, relative_variance
+from analysis.ase.distributions.tails import convolved_tail, cumulants, gamma_score
+from analysis.ase.spike_ins.model import AlleleNoise, mean_fraction
+from analysis.compiled import kernel, routine
 
 #: Cells are weighted for an excess variance of this size, in units of p(1 - p). It also keeps a few deeply
 #: sequenced cells from deciding the result.
@@ -59,6 +59,11 @@ class ConditionalNull:
         return cls(
             a, totals, dispersion, fraction, weight, tilt, scarcity, share, noise.spread(share, scarcity)
         )
+
+    @property
+    def b(self) -> np.ndarray:
+        """Allele B's counts."""
+        return self.totals - self.a
 
     def statistic(self, a: np.ndarray | None = None) -> np.ndarray:
         """The summed score over its expectation for a typical feature: about 1 under the null.
@@ -113,7 +118,7 @@ def _extend(z: np.ndarray, far: int, near: int, node: float) -> np.ndarray:
     return z[:, near] + (z[:, near] - z[:, far]) * (node - NODES[near]) / (NODES[near] - NODES[far])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _design(
     a: np.ndarray, n: np.ndarray, d: np.ndarray, floor: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -138,7 +143,46 @@ def _design(
     return fraction, weight, tilt, share
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@routine
+def _from_cumulants(
+    n: np.ndarray, p: float, d: np.ndarray, weight: np.ndarray, tilt: np.ndarray, observed: np.ndarray
+) -> tuple[float, bool]:
+    k1 = k2 = k3 = k4 = 0.0
+    for j in range(len(n)):
+        m2, m3, m4, m5, m6, m7, m8 = central_moments(n[j], p, d[j])
+        c, w = tilt[j] * n[j], weight[j] / (n[j] * n[j])
+        c1, c2, c3, c4 = cumulants(
+            m2,
+            m4 - c * (2 * m3 - c * m2),
+            m6 - c * (3 * m5 - c * (3 * m4 - c * m3)),
+            m8 - c * (4 * m7 - c * (6 * m6 - c * (4 * m5 - c * m4))),
+        )
+        k1 += w * c1 - weight[j] * observed[j]
+        k2 += w * w * c2
+        k3 += w * w * w * c3
+        k4 += w * w * w * w * c4
+    return gamma_score(k1, k2, k3, k4)
+
+
+@routine
+def _from_atoms(
+    n: np.ndarray, p: float, d: np.ndarray, weight: np.ndarray, tilt: np.ndarray, observed: np.ndarray
+) -> float:
+    starts = np.zeros(len(n) + 1, np.int64)
+    for j in range(len(n)):
+        starts[j + 1] = starts[j] + 1 + int(min(n[j], max(ATOMS, 4 / relative_variance(n[j], d[j]))))
+    values, weights = np.empty(starts[-1]), np.empty(starts[-1])
+    for j in range(len(n)):
+        m, v = starts[j + 1] - starts[j] - 1, relative_variance(n[j], d[j])
+        fill_pmf(weights[starts[j] : starts[j + 1]], p, d[j] if m == n[j] else (v - 1 / m) / (1 - v))
+        scores = values[starts[j] : starts[j + 1]]
+        for count in range(m + 1):
+            distance = count / m - p
+            scores[count] = weight[j] * (distance * (distance - tilt[j]) - observed[j])
+    return convolved_tail(values, weights, starts, np.ones(len(n), np.int64))
+
+
+@kernel
 def _tails(
     a: np.ndarray,
     n: np.ndarray,
@@ -164,42 +208,3 @@ def _tails(
             if exact and (not trusted or totals.sum() <= FEW_COUNTS):
                 tail[i, k] = _from_atoms(totals, p[i], dispersion, w, c, observed)
     return z, tail
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _from_cumulants(
-    n: np.ndarray, p: float, d: np.ndarray, weight: np.ndarray, tilt: np.ndarray, observed: np.ndarray
-) -> tuple[float, bool]:
-    k1 = k2 = k3 = k4 = 0.0
-    for j in range(len(n)):
-        m2, m3, m4, m5, m6, m7, m8 = central_moments(n[j], p, d[j])
-        c, w = tilt[j] * n[j], weight[j] / (n[j] * n[j])
-        c1, c2, c3, c4 = cumulants(
-            m2,
-            m4 - c * (2 * m3 - c * m2),
-            m6 - c * (3 * m5 - c * (3 * m4 - c * m3)),
-            m8 - c * (4 * m7 - c * (6 * m6 - c * (4 * m5 - c * m4))),
-        )
-        k1 += w * c1 - weight[j] * observed[j]
-        k2 += w * w * c2
-        k3 += w * w * w * c3
-        k4 += w * w * w * w * c4
-    return gamma_score(k1, k2, k3, k4)
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _from_atoms(
-    n: np.ndarray, p: float, d: np.ndarray, weight: np.ndarray, tilt: np.ndarray, observed: np.ndarray
-) -> float:
-    starts = np.zeros(len(n) + 1, np.int64)
-    for j in range(len(n)):
-        starts[j + 1] = starts[j] + 1 + int(min(n[j], max(ATOMS, 4 / relative_variance(n[j], d[j]))))
-    values, weights = np.empty(starts[-1]), np.empty(starts[-1])
-    for j in range(len(n)):
-        m, v = starts[j + 1] - starts[j] - 1, relative_variance(n[j], d[j])
-        fill_pmf(weights[starts[j] : starts[j + 1]], p, d[j] if m == n[j] else (v - 1 / m) / (1 - v))
-        scores = values[starts[j] : starts[j + 1]]
-        for count in range(m + 1):
-            distance = count / m - p
-            scores[count] = weight[j] * (distance * (distance - tilt[j]) - observed[j])
-    return convolved_tail(values, weights, starts, np.ones(len(n), np.int64))

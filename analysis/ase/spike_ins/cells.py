@@ -1,21 +1,17 @@
 """Each allele cell's size factors, and whether it can be used."""
 
-from __future__ import annotations
-
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 
 from analysis.ase.ratios import AlleleCounts
 from analysis.errors import InputError
-from analysis.noise import size_factors
+from analysis.noise import Kind, size_factors
 from analysis.noise.experiment import MIN_GENES_FOR_SIZE_FACTORS
 from analysis.noise.fitting import MIN_CELLS
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from analysis.procedure import Procedure
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +29,8 @@ def describe_cells(
     spikes: AnnData,
     spike_size: pd.Series,
     *,
-    kind: str,
-    procedure: str,
+    kind: Kind,
+    procedure: Procedure,
 ) -> pd.DataFrame:
     """The ``cells`` table of `StochasticASE`. `spike_size` covers the cells that have spike-in counts."""
     depth = spike_size.reindex(names).to_numpy(copy=True)
@@ -64,7 +60,9 @@ def describe_cells(
     return pd.DataFrame(columns, names.rename("cell"))
 
 
-def _gene_size(names: pd.Index, counts: AlleleCounts, spikes: AnnData, procedure: str) -> np.ndarray | None:
+def _gene_size(
+    names: pd.Index, counts: AlleleCounts, spikes: AnnData, procedure: Procedure
+) -> np.ndarray | None:
     """From the genes beside the spike-ins if they cover every cell, as in the paper; else the alleles."""
     is_gene = spikes.var["molecules"].isna().to_numpy()
     if is_gene.sum() >= MIN_GENES_FOR_SIZE_FACTORS and names.isin(spikes.obs_names).all():

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from scipy import interpolate, optimize
 
-from analysis.ase.beta_binomial import log_kernel
-from analysis.ase.conditional import ConditionalNull
-from analysis.ase.model import AlleleNoise, mean_fraction
+from analysis.ase.distributions.beta_binomial import log_kernel
+from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase.spike_ins.model import AlleleNoise, mean_fraction
+from analysis.compiled import kernel
 from analysis.errors import InputError
+from analysis.noise import Kind
 
 MIN_SPIKES = 5
 #: A spike-in takes part when it is seen in this many cells, and is paired with this many next in abundance.
@@ -19,15 +20,15 @@ NEIGHBOURS = 3
 LIKELIHOOD_CELLS = 300
 #: A length exponent is fitted to at least this many spike-ins; with fewer it is 1, as in the paper.
 MIN_SPIKES_FOR_LENGTH = 20
-#: Log-normal prior on the spread between features. It decides only when there are few spike-ins.
-PRIOR_SPREAD, PRIOR_LOG_SD = 0.2, 0.6
+#: Normal priors on the logs of the five unknowns of `_fit_pairs`. They decide only with few spike-ins.
+PRIOR_MEAN, PRIOR_SD = np.log([1, 1, 0.2, 0.2, 1]), np.array([1, 1, 0.6, 0.6, 0.5])
 #: Each pair is scored at these logs of a factor on its dispersion, and interpolated onto the finer grid.
 LOG_FACTORS = np.array([-5, -2.5, -1.2, -0.4, 0.4, 1.2, 2.5, 5])
 FINE_LOG_FACTORS = np.linspace(-5, 5, 251)
 
 
 def fit_allele_noise(
-    counts: np.ndarray, depth: np.ndarray, *, kind: str, lengths: np.ndarray | None = None
+    counts: np.ndarray, depth: np.ndarray, *, kind: Kind, lengths: np.ndarray | None = None
 ) -> AlleleNoise:
     """Learn how the counts of two equally expressed alleles scatter for technical reasons alone.
 
@@ -91,13 +92,10 @@ def _fit_cells(
     a, totals = np.ascontiguousarray(a), np.ascontiguousarray(a + b)
 
     def model(x: np.ndarray) -> AlleleNoise:
-        return replace(
-            start,
-            counts_per_molecule=float(np.exp(x[0])),
-            floor=float(np.exp(x[1])),
-            depth_exponent=float(x[2]),
-            length_exponent=float(x[3]),
-        )
+        counts_per_molecule, floor = np.exp(x[:2]).tolist()
+        depth_exponent, length_exponent = x[2:].tolist()
+        fitted = AlleleNoise(counts_per_molecule, depth_exponent, floor, length_exponent=length_exponent)
+        return replace(fitted, lengths=start.lengths)
 
     def loss(x: np.ndarray) -> float:
         return -_log_likelihood(a, totals, model(x).dispersion(totals, depth, lengths)[0]) / len(a)
@@ -110,7 +108,7 @@ def _fit_cells(
     return model(found.x)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _log_likelihood(a: np.ndarray, n: np.ndarray, d: np.ndarray) -> float:
     total = 0.0
     for i in range(len(n)):
@@ -129,35 +127,31 @@ def _fit_pairs(noise: AlleleNoise, pairs: ConditionalNull, n_spikes: int) -> All
     telling = np.ptp(z, axis=1) > 0
     share, scarcity = pairs.floor_share[telling, None], pairs.scarcity[telling, None]
     # The likelihood of a factor is taken as the normal density of the statistic's score under it.
-    log_likelihood = (
-        -(interpolate.pchip_interpolate(LOG_FACTORS, z[telling], FINE_LOG_FACTORS, axis=1) ** 2) / 2
-    )
-    likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
+    squares = interpolate.pchip_interpolate(LOG_FACTORS, z[telling], FINE_LOG_FACTORS, axis=1) ** 2
+    likelihood = np.exp((squares.min(axis=1, keepdims=True) - squares) / 2)
     independent = (n_spikes - 1) / len(pairs.a)  # the pairs share spike-ins
 
     def loss(x: np.ndarray) -> float:
-        centre = np.log((1 - share) * np.exp(x[0] + scarcity * x[4]) + share * np.exp(x[1]))
-        spread = (1 - share) * np.exp(x[2]) + share * np.exp(x[3])
+        yield_factor, floor_factor, molecule_spread, floor_spread, scarcity_factor = np.exp(x)
+        centre = np.log((1 - share) * yield_factor * scarcity_factor**scarcity + share * floor_factor)
+        spread = (1 - share) * molecule_spread + share * floor_spread
         density = np.exp(-np.minimum(((FINE_LOG_FACTORS - centre) / spread) ** 2, 400) / 2) / spread
-        prior = (
-            x[0] ** 2
-            + x[1] ** 2
-            + (x[4] / 0.5) ** 2
-            + np.sum(((x[2:4] - np.log(PRIOR_SPREAD)) / PRIOR_LOG_SD) ** 2)
-        )
+        prior = np.sum(((x - PRIOR_MEAN) / PRIOR_SD) ** 2)
         return float(prior / 2 - independent * np.log((density * likelihood).sum(axis=1)).sum())
 
     guess = np.array([0, 0, np.log(0.4), np.log(0.4), 0])
     bounds = [(-4, 4)] * 2 + [(np.log(0.04), np.log(2))] * 2 + [(0, 3)]
     x = optimize.minimize(loss, guess, method="SLSQP", bounds=bounds, options={"ftol": 1e-5}).x
     curvature = np.array([loss(x + step) + loss(x - step) - 2 * loss(x) for step in np.eye(4, 5) / 10]) * 100
-    variance = 1 / np.maximum(curvature, [1, 1, PRIOR_LOG_SD**-2, PRIOR_LOG_SD**-2])
-    spreads = np.sqrt(np.exp(2 * x[2:4] + 2 * variance[2:]) + variance[:2])  # posterior root mean squares
+    factor_variance, spread_variance = np.split(1 / np.maximum(curvature, PRIOR_SD[:4] ** -2), 2)
+    yield_factor, floor_factor, *spreads, scarcity_factor = np.exp(x).tolist()
+    posterior_squares = np.square(spreads) * np.exp(2 * spread_variance) + factor_variance
+    molecule_spread, floor_spread = np.sqrt(posterior_squares).tolist()
     return replace(
         noise,
-        counts_per_molecule=noise.counts_per_molecule * float(np.exp(x[0])),
-        floor=noise.floor * float(np.exp(x[1])),
-        molecule_spread=float(spreads[0]),
-        floor_spread=float(spreads[1]),
-        scarcity_factor=float(np.exp(x[4])),
+        counts_per_molecule=noise.counts_per_molecule * yield_factor,
+        floor=noise.floor * floor_factor,
+        molecule_spread=molecule_spread,
+        floor_spread=floor_spread,
+        scarcity_factor=scarcity_factor,
     )

@@ -1,27 +1,22 @@
 """The spike-ins' part in the test: fitting either null, and checking it on pairs that the fit did not see."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from scipy import sparse
 
-from analysis.ase.conditional import ConditionalNull
-from analysis.ase.fitting import fit_allele_noise
-from analysis.ase.model import AlleleNoise
-from analysis.ase.published import PublishedNull
 from analysis.ase.results import SpikeCheck
+from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase.spike_ins.fitting import fit_allele_noise
+from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.spike_ins.published import PublishedNull
 from analysis.errors import InputError
-from analysis.noise import TechnicalNoise, check_support, fit_technical_noise, size_factors
-from analysis.procedure import is_published
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from analysis.noise import Kind, TechnicalNoise, check_support, fit_technical_noise, size_factors
+from analysis.procedure import Procedure, is_published
 
 logger = logging.getLogger(__name__)
 
@@ -32,11 +27,12 @@ EQUAL_INPUT = 1.02
 GROUP = 10
 
 Noise = AlleleNoise | TechnicalNoise
+Null = ConditionalNull | PublishedNull
 
 
 def null_of(
     noise: Noise, a: np.ndarray, b: np.ndarray, size: np.ndarray, lengths: np.ndarray | None = None
-) -> ConditionalNull | PublishedNull:
+) -> Null:
     """The null that `noise` implies for features x cells counts of two alleles."""
     if isinstance(noise, AlleleNoise):
         return ConditionalNull.of(noise, a, b, size, lengths)
@@ -50,11 +46,11 @@ class Spikes:
     counts: pd.DataFrame
     molecules: np.ndarray
     lengths: np.ndarray | None
-    kind: str
-    procedure: str
+    kind: Kind
+    procedure: Procedure
 
     @classmethod
-    def of(cls, adata: AnnData, *, kind: str, procedure: str, lengths: bool) -> Spikes:
+    def of(cls, adata: AnnData, *, kind: Kind, procedure: Procedure, lengths: bool) -> "Spikes":
         """From a spike-in AnnData. `lengths` allows those of ``var["length"]``, if each spike-in has one."""
         if kind not in ("umi", "reads"):
             raise InputError(f"kind must be 'umi' or 'reads', not {kind!r}")
@@ -128,6 +124,6 @@ class Spikes:
         return SpikeCheck(pd.DataFrame(columns).dropna().reset_index(drop=True))
 
 
-def check_on_spikes(spikes: AnnData, *, kind: str, procedure: str = "default") -> SpikeCheck:
+def check_on_spikes(spikes: AnnData, *, kind: Kind, procedure: Procedure = "default") -> SpikeCheck:
     """The check that `stochastic_ase` makes, on its own. Lengths are used if the spike-ins have them."""
     return Spikes.of(spikes, kind=kind, procedure=procedure, lengths=True).check()

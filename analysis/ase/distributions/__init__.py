@@ -1,0 +1,1 @@
+"""Compiled distributions that the tests and the estimates share."""
