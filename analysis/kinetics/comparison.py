@@ -17,8 +17,8 @@ from analysis.kinetics.contrasts.replicates import (
 from analysis.kinetics.differences import LOG2_PER_LOG10, short
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit
-from analysis.multiple_testing import q_values
-from analysis.procedure import is_published
+from analysis.multiple_testing import q_values, simes
+from analysis.procedure import Procedure, is_published
 from analysis.stored import stored
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def compare(
     first: str | None = None,
     second: str | None = None,
     *,
-    procedure: str = "default",
+    procedure: Procedure = "default",
     fdr: float = 0.05,
     jobs: int | None = None,
 ) -> Comparison:
@@ -113,9 +113,8 @@ def compare(
         logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
     means = [pd.DataFrame(_column(side, "mean_spliced"), index=side[0].genes.index) for side in sides]
     before, after = (np.log2(mean.where(mean > 0)).mean(axis=1) for mean in means)
-    fold = (
-        after - before - (0 if published else shared_shift((after - before)[genes["status"] == "ok"].values))
-    )
+    fold = after - before
+    fold -= 0 if published else shared_shift(fold[genes["status"] == "ok"].to_numpy())
     genes = genes.assign(log2_fold_mean=fold)
     genes["constant_mean"] = (genes["status"] == "ok") & (genes["change"] != "none") & (fold.abs() < 1)
     genes["status"] = genes.pop("status")
@@ -173,10 +172,8 @@ def _summarise(tests: pd.DataFrame, sides: list[list[Fit]], published: bool, fdr
         return tests.pivot(columns="parameter", values=column).reindex(index, columns=["b", "beta", "gamma"])
 
     folds, called = wide("log2_fold"), wide("called").eq(True)
-    p_values = tests["p_value"].groupby(level=0)
-    simes = tests["p_value"] * p_values.transform("size") / p_values.rank(method="first")
     genes = pd.DataFrame({"log2_fold_size": folds["b"], "log2_fold_frequency": -folds["beta"]})
-    genes["p_value"] = simes.groupby(level=0).min()
+    genes["p_value"] = simes(tests["p_value"], tests.index)
     genes["q_value"] = q_values(genes["p_value"])
     size, frequency = called["b"], called["beta"] | called["gamma"]
     changed = size | frequency if published else genes["q_value"] <= fdr

@@ -50,11 +50,8 @@ def concordance(first: Fit, second: Fit) -> pd.DataFrame:
     folds = fold_changes(first, second).query("retained")
     rows = {}
     for name in first.parameters:
-        x, y, fold = (
-            first.genes.loc[folds.index, name],
-            second.genes.loc[folds.index, name],
-            folds[short(name)],
-        )
+        x, y = (fit.genes.loc[folds.index, name] for fit in (first, second))
+        fold = folds[short(name)]
         rows[name] = {
             "genes": len(folds),
             "correlation": x.corr(y, min_periods=3),
