@@ -113,7 +113,7 @@ tiers:
       gene_sets: hybrid_gene_sets
 
   sample:
-    description: Real public subsets, about 35 MB.
+    description: Real public subsets, about 50 MB.
     datasets:
       pancreas:
         title: mouse pancreas
@@ -182,7 +182,7 @@ tiers:
         files: {counts: allen_H12_glutamatergic.loom, membership: allen_cluster_membership.csv,
                 annotation: allen_cluster_annotation.csv}
         options: {library: H12, level: subclass_label, genes: mouse_genes}
-      mouse_genes:
+      mouse_genes: &mouse_coordinates
         title: GENCODE mouse genes
         loader: genes.r_coordinates
         files: {workspace: mouse_genes.rda}
@@ -233,6 +233,28 @@ tiers:
         credit: Reinius et al. 2016
         loader: spike_in.reinius
         files: {table: reinius_snps.rda}
+      organoids: &organoids
+        title: hybrid mouse brain organoids of Medina-Cano et al.
+        credit: Medina-Cano et al. 2025, as packaged with ASPEN
+        loader: hybrids.organoids
+        files: {b6: organoid_b6.rda, total: organoid_total.rda, cells: organoid_cells.xlsx}
+        options: {genes: mouse_genes}
+      pacini: &pacini
+        title: hybrid mouse embryonic stem cells of Pacini et al.
+        credit: Pacini et al. 2021
+        loader: hybrids.pacini
+        files: {b6: pacini_b6.RData, cast: pacini_cast.RData}
+      scrbseq: &scrbseq
+        title: mouse embryonic stem cells of Ziegenhain et al., by SCRB-seq
+        credit: Ziegenhain et al. 2017
+        loader: spike_in.scrbseq
+        files: {genes: ziegenhain_scrbseq_genes.rda, spikes: ziegenhain_scrbseq_spikes.rda,
+                spike_info: ziegenhain_scrbseq_spike_info.rda}
+      zeisel: &zeisel
+        title: mouse brain cells of Zeisel et al. (1,000 genes)
+        credit: Zeisel et al. 2015
+        loader: spike_in.zeisel
+        files: {table: zeisel.rda}
     roles:
       showcase: pancreas
       overview: [pancreas, heart_1k_v3, neuron_1k_v3]
@@ -249,10 +271,13 @@ tiers:
         types: [L5 IT, L6 CT]
       poly_a: human_poly_a
       umi_spike_ins: grun
+      more_umi_spike_ins: [scrbseq, zeisel]
       smfish: grun_smfish
       read_spike_ins: ziegenhain
       alleles: deng
       snps: reinius
+      x_inactivation: organoids
+      allele_time_course: pacini
     files:  # licence: that of the repository which serves the file
       heart_1k_v3.sd:
         url: https://raw.githubusercontent.com/pachterlab/monod_examples/44435aee1672f2c3f8716f7cab00fde985577255/sample_data/fits/gg_220530_022_mouse_1/heart_1k_v3/raw.sd
@@ -334,7 +359,7 @@ tiers:
         checksum: sha256:57cbb5c2f7828228135eddddda1df9c1cd876c346fccac51b86a382f684ab18f
         bytes: 862161
         licence: Artistic-2.0
-      mouse_genes.rda:
+      mouse_genes.rda: &mouse_genes
         url: https://raw.githubusercontent.com/jmzeng1314/AnnoProbe/a58f4eebf76ca69d92c063559511935b4896a3e7/data/mouseGTF.rda
         checksum: sha256:41f9aacc1d3c9e0b1317bedb971f5aa1d14639ba7902e4f32fb70343ab245968
         bytes: 760217
@@ -404,6 +429,51 @@ tiers:
         checksum: sha256:63b6045ede7360f52e8b4acdd90a123d049a88dd8dbd6af77087057f8efa05b3
         bytes: 591769
         licence: GPL-3
+      organoid_b6.rda: &organoid_b6
+        url: https://raw.githubusercontent.com/ewonglab/ASPEN/cb6a67550e96b2977644a8f626a689d35d53a1af/data/Bl6_Cast_a1.rda
+        checksum: sha256:46e324ed161dc13dae6fc42b436adfb427468e52656a7f994811a6ffbd15cfbc
+        bytes: 2360557
+        licence: none stated
+      organoid_total.rda: &organoid_total
+        url: https://raw.githubusercontent.com/ewonglab/ASPEN/cb6a67550e96b2977644a8f626a689d35d53a1af/data/Bl6_Cast_tot.rda
+        checksum: sha256:33f22deb28fc1e8fe7014682401c60d0cebaa826de270255bf561952c8c4fb0d
+        bytes: 3219395
+        licence: none stated
+      organoid_cells.xlsx: &organoid_cells
+        url: https://raw.githubusercontent.com/ewonglab/ASPEN/cb6a67550e96b2977644a8f626a689d35d53a1af/inst/extdata/Bl6_Cast_cell_annot.xlsx
+        checksum: sha256:42ef3c6610873bea86f964257782af5a156935b92fa1075448de981340d53ae5
+        bytes: 261982
+        licence: none stated
+      pacini_b6.RData: &pacini_b6
+        url: https://raw.githubusercontent.com/EddaSchulz/Pacini_paper/8fe040daadbaa0cc88b3414ed8957c3ba03ae089/analysis/data/DGE_B6.RData
+        checksum: sha256:d477662201d4df1c0ea3c7b61b8a861b56253fe3d71874ac7088162dfaf83f57
+        bytes: 3971324
+        licence: MIT
+      pacini_cast.RData: &pacini_cast
+        url: https://raw.githubusercontent.com/EddaSchulz/Pacini_paper/8fe040daadbaa0cc88b3414ed8957c3ba03ae089/analysis/data/DGE_Cast.RData
+        checksum: sha256:6ec025257062d9183ad89d943d36ba4835360f4f1f1af084f52d7ebae0dc35f7
+        bytes: 3927753
+        licence: MIT
+      ziegenhain_scrbseq_genes.rda: &ziegenhain_scrbseq_genes
+        url: https://raw.githubusercontent.com/bvieth/powsimR/d9e49ace330214513761e4be37396e4afed96e86/data/SCRBseq_Gene_UMI_Counts.rda
+        checksum: sha256:0e76385861265eaa4a26e6cdb4308a0c33d198563be5544824cd35c3dbc633d6
+        bytes: 149251
+        licence: Artistic-2.0
+      ziegenhain_scrbseq_spikes.rda: &ziegenhain_scrbseq_spikes
+        url: https://raw.githubusercontent.com/bvieth/powsimR/d9e49ace330214513761e4be37396e4afed96e86/data/SCRBseq_SpikeIns_UMI_Counts.rda
+        checksum: sha256:01bef80c43e8951b7f1fb491f546f78ae7020f0fdf2c6b7ce789bbfdc1d2d70a
+        bytes: 3126
+        licence: Artistic-2.0
+      ziegenhain_scrbseq_spike_info.rda: &ziegenhain_scrbseq_spike_info
+        url: https://raw.githubusercontent.com/bvieth/powsimR/d9e49ace330214513761e4be37396e4afed96e86/data/SCRBseq_SpikeInfo.rda
+        checksum: sha256:bf427541de4bda33bcb926bada0a2cd7e1deede19850bfc2f54b26e5bccd7921
+        bytes: 972
+        licence: Artistic-2.0
+      zeisel.rda: &zeisel_file
+        url: https://raw.githubusercontent.com/jingshuw/descend/8055f403b82e7601065fd536b772c2f33de7b0fa/data/zeisel.rda
+        checksum: sha256:4cc4dd026441575a6dc0ec68b8911e4c7c8bef2dd36fad04e50930d831e3a80b
+        bytes: 594072
+        licence: GPL (>= 2)
 
   paper:
     description: The papers' full data.
@@ -635,6 +705,11 @@ tiers:
       ziegenhain: *ziegenhain
       deng: *deng
       reinius: *reinius
+      organoids: *organoids
+      pacini: *pacini
+      scrbseq: *scrbseq
+      zeisel: *zeisel
+      mouse_genes: *mouse_coordinates
       # Kim et al.'s own allele counts are not public as far as we know. If you have them, fill in this entry
       # and the role kim_alleles below; the files are those of `scnoise ase`.
       # kim:
@@ -673,11 +748,14 @@ tiers:
           GABAergic: [Gad1, Gad2, Slc32a1, Slc6a5]
       poly_a: human_poly_a
       umi_spike_ins: grun
+      more_umi_spike_ins: [scrbseq, zeisel]
       pool_and_split: grun_controls
       smfish: grun_smfish
       read_spike_ins: ziegenhain
       alleles: deng
       snps: reinius
+      x_inactivation: organoids
+      allele_time_course: pacini
       # kim_alleles: kim
     files:
       pbmc_1k_v2.loom: {zenodo: &zenodo "https://zenodo.org/api/records/7388133", member: pbmc_1k_v2.loom}
@@ -753,6 +831,16 @@ tiers:
       ziegenhain_smartseq_spike_info.rda: *ziegenhain_smartseq_spike_info
       deng_blastocyst.rda: *deng_blastocyst
       reinius_snps.rda: *reinius_snps
+      mouse_genes.rda: *mouse_genes
+      organoid_b6.rda: *organoid_b6
+      organoid_total.rda: *organoid_total
+      organoid_cells.xlsx: *organoid_cells
+      pacini_b6.RData: *pacini_b6
+      pacini_cast.RData: *pacini_cast
+      ziegenhain_scrbseq_genes.rda: *ziegenhain_scrbseq_genes
+      ziegenhain_scrbseq_spikes.rda: *ziegenhain_scrbseq_spikes
+      ziegenhain_scrbseq_spike_info.rda: *ziegenhain_scrbseq_spike_info
+      zeisel.rda: *zeisel_file
 
   # Your own data: remove the "# " from the lines below, give your paths, and run `make all DATA=mine`.
   # mine:

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.datasets.r_files import read_r
+from analysis.chromosomes import plain_chromosome
+from analysis.datasets.r_files import only_object
 from analysis.io.genome import gene_table
 from analysis.io.text.lengths import read_lengths
 
 
 def r_coordinates(*, workspace: Path) -> pd.DataFrame:
-    """An R data frame of GENCODE genes."""
-    (genes,) = read_r(workspace).values()
+    """An R data frame of GENCODE genes, with each one's ``chromosome``."""
+    genes = only_object(workspace)
     names = {"id": genes["ENSEMBL"].astype(str), "symbol": genes["SYMBOL"].astype(str)}
+    names["chromosome"] = genes["chr"].astype(str).map(plain_chromosome)
     length = genes["end"].astype(float) - genes["start"].astype(float) + 1
     return pd.DataFrame(names, dtype=object).assign(length=length).reset_index(drop=True)
 

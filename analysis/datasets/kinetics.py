@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis import io
-from analysis.datasets.r_files import read_r
+from analysis.datasets.r_files import only_object
 from analysis.errors import InputError
 from analysis.io.text.lengths import check_lengths
 
@@ -109,7 +109,7 @@ def allen(
 
 def r_counts(*, workspace: Path, load: Load, genes: str) -> AnnData:
     """An R list of ``spliced`` and ``unspliced`` matrices (genes x cells) and each cell's ``clusters``."""
-    (data,) = read_r(workspace).values()
+    data = only_object(workspace)
     layers = {name: data[name].to_pandas().T for name in ("unspliced", "spliced")}
     cells, symbols = (pd.Index(map(str, axis), dtype=object) for axis in layers["spliced"].axes)
     adata = io.read_counts(

@@ -178,11 +178,14 @@ class Roles(Section):
     replicated_cell_types: Contrast | None = None
     poly_a: Name | None = None
     umi_spike_ins: Name | None = None
+    more_umi_spike_ins: list[Name] = []
     smfish: Name | None = None
     pool_and_split: Name | None = None
     read_spike_ins: Name | None = None
     alleles: Name | None = None
     snps: Name | None = None
+    x_inactivation: Name | None = None
+    allele_time_course: Name | None = None
     gene_sets: Name | None = None
     kim_alleles: Name | None = None
 

@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import rdata
-from scipy.sparse import csc_matrix
 
 
 def read_r(path: Path) -> dict[str, Any]:
@@ -15,6 +15,13 @@ def read_r(path: Path) -> dict[str, Any]:
         return dict(rdata.read_rda(path))
 
 
-def sparse(matrix: Any) -> csc_matrix:
-    """The values of a ``dgCMatrix``; its row and column names are in ``matrix.Dimnames``."""
-    return csc_matrix((matrix.x, matrix.i, matrix.p), shape=tuple(matrix.Dim))
+def only_object(path: Path) -> Any:
+    """The one object in an R file."""
+    (value,) = read_r(path).values()
+    return value
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """An R matrix or data frame with plain text labels."""
+    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
+    return frame.set_axis(list(map(str, frame.index))).set_axis(list(map(str, frame.columns)), axis=1)

@@ -1,15 +1,14 @@
 """Loaders of the public data sets with spike-ins or allele counts."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
-from scipy import sparse
 
-from analysis.datasets.r_files import read_r
+from analysis.datasets.hybrids import allele_counts
+from analysis.datasets.r_files import as_frame, only_object, read_r
 from analysis.errors import InputError
 from analysis.noise.ercc import ercc_molecules
 from analysis.noise.quality import umi_cell_filter
@@ -54,10 +53,10 @@ def grun_subset(
     among them. They come from a table of UMIs for each condition that covers the cells of Figure 2, and are
     NaN elsewhere.
     """
-    umis = pd.concat(_frame(_only(path)).T for path in (umis_2i, umis_serum))
+    umis = pd.concat(as_frame(only_object(path)).T for path in (umis_2i, umis_serum))
     umis = umis.loc[:, ~umis.columns.str.startswith("ERCC-")].clip(upper=DISTINCT_UMIS - 0.5)
     transcripts = -DISTINCT_UMIS * np.log1p(-umis / DISTINCT_UMIS)
-    adata = _grun(_frame(_only(table)).T, transcripts["Pou5f1"], ercc, microlitres, share_of_total)
+    adata = _grun(as_frame(only_object(table)).T, transcripts["Pou5f1"], ercc, microlitres, share_of_total)
     adata.obsm["more_genes"] = transcripts.reindex(adata.obs_names).to_numpy()
     adata.uns["more_genes"] = transcripts.columns.to_numpy()
     return adata
@@ -101,25 +100,55 @@ def ziegenhain(*, genes: Path, spikes: Path, spike_info: Path) -> AnnData:
     ``obs["replicate"]`` names the two runs of each protocol. ``var["spike_length"]`` is not called
     ``length`` because the genes have none.
     """
-    info = _frame(_only(spike_info))
-    gene_counts = _frame(_only(genes)).T
-    adata = _with_spikes(gene_counts, _frame(_only(spikes)).T.loc[gene_counts.index], info["SpikeInput"])
+    adata = _powsim_tables(genes, spikes, spike_info)
+    adata.obs["condition"] = np.where(adata.obs_names.str.startswith("SmartSeq2"), "Smart-seq2", "C1")
+    return adata
+
+
+def scrbseq(*, genes: Path, spikes: Path, spike_info: Path) -> AnnData:
+    """Ziegenhain et al.'s SCRB-seq UMIs; ``obs["batch"]`` names the two runs."""
+    adata = _powsim_tables(genes, spikes, spike_info)
+    adata.obs = pd.DataFrame({"condition": "SCRB-seq", "batch": adata.obs["replicate"], "kept": True})
+    return adata
+
+
+def _powsim_tables(genes: Path, spikes: Path, spike_info: Path) -> AnnData:
+    """One protocol of Ziegenhain et al., as the R package powsimR has it."""
+    info, gene_counts, spike_counts = (as_frame(only_object(path)) for path in (spike_info, genes, spikes))
+    adata = _with_spikes(gene_counts.T, spike_counts[gene_counts.columns].T, info["SpikeInput"])
     adata.var["spike_length"] = info["Lengths"].astype(float)
     adata.var_names = adata.var_names.str.replace("gERCC", "ERCC")
-    adata.obs["condition"] = np.where(adata.obs_names.str.startswith("SmartSeq2"), "Smart-seq2", "C1")
     adata.obs["replicate"] = [name.split("_")[-2][-1] for name in adata.obs_names]
+    return adata
+
+
+def zeisel(*, table: Path) -> AnnData:
+    """Zeisel et al.'s brain cells: the UMIs of 1,000 genes, and of 57 spike-ins whose ids are not given.
+
+    In ``obs``, ``condition`` is the cell type, ``batch`` the chip, and ``total`` the UMIs of all genes.
+    """
+    data = only_object(table)
+    genes, spikes = as_frame(data["count.matrix.large"]).T, as_frame(data["ercc.matrix"]).T
+    spikes = spikes.add_prefix("spike-")
+    adata = _with_spikes(genes, spikes, pd.Series(data["trueMol"], spikes.columns))
+    adata.obs = adata.obs.assign(
+        condition=list(map(str, data["labels"])),
+        batch=[name.partition("_")[0] for name in adata.obs_names],
+        total=data["library.size"].to_numpy(),
+        kept=True,
+    )
     return adata
 
 
 def deng(*, table: Path) -> dict[str, AnnData]:
     """Deng et al.'s blastocysts: ``alleles`` of all cells, and ``spikes`` of the few that have them."""
-    data = _only(table)
-    a, b, spiked = (_frame(data[key]).T for key in ("alleleA", "alleleB", "spikein_input"))
+    data = only_object(table)
+    a, b, spiked = (as_frame(data[key]).T for key in ("alleleA", "alleleB", "spikein_input"))
     a.columns = b.columns = make_index_unique(a.columns)
     counts = spiked.drop(["spikein_mol", "spikein_length"])
     spikes = _with_spikes(counts.iloc[:, :0], counts, spiked.loc["spikein_mol"])
     spikes.var["spike_length"] = spiked.loc["spikein_length"]
-    return {"alleles": _alleles(a, b), "spikes": spikes}
+    return {"alleles": allele_counts(a, b), "spikes": spikes}
 
 
 def reinius(*, table: Path) -> AnnData:
@@ -127,9 +156,9 @@ def reinius(*, table: Path) -> AnnData:
 
     ``obs["split"]`` is the letter shared by the two halves of a split cell, and empty for other libraries.
     """
-    data = _only(table)
-    adata = _alleles(_frame(data["refcount"]).T, _frame(data["altcount"]).T)
-    snps, cells = _frame(data["featdata"]), _frame(data["phenodata"])
+    data = only_object(table)
+    adata = allele_counts(as_frame(data["refcount"]).T, as_frame(data["altcount"]).T)
+    snps, cells = as_frame(data["featdata"]), as_frame(data["phenodata"])
     adata.var["gene"] = snps["feat"].astype(str)
     adata.var["chromosome"] = snps["chr"].astype(str)
     adata.obs["cell_type"] = cells["cell.type"].astype(str)
@@ -137,25 +166,8 @@ def reinius(*, table: Path) -> AnnData:
     return adata
 
 
-def _only(path: Path) -> Any:
-    """The one object in an R file."""
-    (value,) = read_r(path).values()
-    return value
-
-
-def _frame(table: Any) -> pd.DataFrame:
-    """An R matrix or data frame with plain text labels."""
-    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
-    return frame.set_axis(list(map(str, frame.index))).set_axis(list(map(str, frame.columns)), axis=1)
-
-
 def _with_spikes(genes: pd.DataFrame, spikes: pd.DataFrame, molecules: pd.Series) -> AnnData:
     counts = pd.concat([genes, spikes], axis=1)
     var = pd.DataFrame({"molecules": molecules.astype(float).reindex(counts.columns)})
     var.index = make_index_unique(counts.columns.rename(None))
     return AnnData(counts.to_numpy(float), obs=pd.DataFrame(index=counts.index), var=var)
-
-
-def _alleles(a: pd.DataFrame, b: pd.DataFrame) -> AnnData:
-    layers = {key: sparse.csr_matrix(x.to_numpy(np.int32)) for key, x in (("allele_a", a), ("allele_b", b))}
-    return AnnData(obs=pd.DataFrame(index=a.index), var=pd.DataFrame(index=a.columns), layers=layers)

@@ -41,7 +41,7 @@ def test_the_demo_tier_is_simulated_throughout_and_the_others_nowhere():
 
 
 def test_the_sample_tier_is_the_mirror(shared):
-    index = pd.read_csv(shared / "mirror" / "index.csv")
+    index = pd.concat(map(pd.read_csv, (shared / "mirror").glob("index*.csv")))
     expected = {row.name: (row.url, f"sha256:{row.sha256}", row.bytes) for row in index.itertuples()}
     assert {
         name: (f.url, f.checksum, f.bytes) for name, f in SHIPPED.tiers["sample"].files.items()
