@@ -38,8 +38,8 @@ def routine(function: Callable[..., Any]) -> Any:
     return _compile(no_cpython_wrapper=True)(function)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls, and keep the machine code on disk if any folder can take it.
+def _cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    """Compile `function`, and keep the machine code on disk if any folder can take it.
 
     Numba checks a cached function against its own file only, so an edit to a routine that it calls would
     go unnoticed. Naming the cache entry after `source_digest` closes that gap.
@@ -47,8 +47,19 @@ def kernel(function: Callable[..., Any]) -> Any:
     name = function.__qualname__
     function.__qualname__ = f"{name}_{source_digest(function)}"
     try:
-        return _compile(cache=True)(function)
+        return compiler(cache=True)(function)
     except RuntimeError:  # neither the installation nor the home folder is writable
-        return _compile(function)
+        return compiler()(function)
     finally:
         function.__qualname__ = name
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls."""
+    return _cached(_compile, function)
+
+
+@cache
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile a function that kernels call by its ``address``, so that none is compiled for it anew."""
+    return _cached(partial(numba.cfunc, signature, error_model="numpy", fastmath={"contract"}), function)

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from analysis.compiled import kernel
-from analysis.kinetics.core.likelihood import FINAL_DENSITY
 from analysis.kinetics.core.solution import CAPTURE, EVERY_START, THETA, solve, vectors
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.estimation.genes import Data
 from analysis.kinetics.estimation.sampling_point import capture_rates
-from analysis.kinetics.models import MODELS, MOST_NODES, A, C, W, burst_nodes
+from analysis.kinetics.models import MODELS
+from analysis.kinetics.models.nodes import cumulants
 from analysis.kinetics.results import Fit
 from analysis.stored import stored
 
@@ -40,18 +39,6 @@ class ModelChoice:
     genes: pd.DataFrame
 
 
-@kernel
-def _node_moments(family: int, ratios: np.ndarray) -> np.ndarray:
-    """(genes, 2, 2): for each species, Σ w a and 2 Σ w a²: the first two factorial cumulants at W = A = 1."""
-    nodes, out = np.empty((MOST_NODES, 6)), np.zeros((len(ratios), 2, 2))
-    for g in range(len(ratios)):
-        for q in range(burst_nodes(nodes, family, ratios[g], 1.0, FINAL_DENSITY)):
-            for species, column in enumerate((A, C)):
-                out[g, species, 0] += nodes[q, W] * nodes[q, column]
-                out[g, species, 1] += 2 * nodes[q, W] * nodes[q, column] ** 2
-    return out
-
-
 def _variation(data: Data, xs: np.ndarray) -> np.ndarray:
     """(genes, 3, 2): CV² by source and species.
 
@@ -60,7 +47,7 @@ def _variation(data: Data, xs: np.ndarray) -> np.ndarray:
     """
     coordinates = 10 ** (xs[:, THETA] @ data.model.coordinates.T)
     rate, scales = coordinates[:, :1], coordinates[:, 1:3]
-    first, second = _node_moments(data.model.family, coordinates[:, 3].copy()).transpose(2, 0, 1)
+    first, second = cumulants(data.model.nodes, coordinates[:, 3])
     molecules, capture = rate * scales * first, 10 ** xs[:, CAPTURE]
     technical = (1 if data.noise.repeats else 1 - capture) / (capture * molecules)
     return np.stack([1 / molecules, second / (rate * first**2), technical], axis=1)

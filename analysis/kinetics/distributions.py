@@ -11,14 +11,15 @@ from analysis.kinetics.core.likelihood import make_problem
 from analysis.kinetics.core.mixture import probabilities
 from analysis.kinetics.core.solution import vectors
 from analysis.kinetics.models import look_up
+from analysis.model_names import ModelName, NoiseName
 
 
 def distribution(
     theta: Sequence[float] | np.ndarray,
     shape: Sequence[int],
     *,
-    model: str = "bursty",
-    noise: str = "poisson",
+    model: ModelName = "bursty",
+    noise: NoiseName = "poisson",
     capture: Sequence[float] = (0.0, 0.0),
 ) -> np.ndarray:
     """The steady-state probabilities of observed counts (Eqs. 3 and 4).

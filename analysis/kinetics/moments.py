@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.errors import InputError
 from analysis.kinetics.counts.margins import SPECIES, margins
+from analysis.kinetics.models import look_up
+from analysis.model_names import NoiseName
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -26,7 +27,7 @@ class Moments(NamedTuple):
 
 
 def moments(
-    theta: ArrayLike, noise: str = "poisson", capture: tuple[ArrayLike, ArrayLike] = (0.0, 0.0)
+    theta: ArrayLike, noise: NoiseName = "poisson", capture: tuple[ArrayLike, ArrayLike] = (0.0, 0.0)
 ) -> Moments:
     """Table 1, extended to Bernoulli capture.
 
@@ -39,11 +40,9 @@ def moments(
     capture
         log10 of the gene's λ_u and λ_s, or of p_u and p_s. Ignored without noise.
     """
-    if noise not in ("length", "poisson", "bernoulli", "none"):
-        raise InputError(f"noise must be length, poisson, bernoulli or none, not {noise!r}")
     b, beta, gamma = np.moveaxis(10.0 ** np.asarray(theta, dtype=float), -1, 0)
     c_u, c_s = (1.0 if noise == "none" else 10.0 ** np.asarray(c, dtype=float) for c in capture)
-    recapture = noise in ("length", "poisson")  # a molecule may be counted more than once
+    recapture = look_up("bursty", noise)[1].repeats  # a molecule may be counted more than once
     mean_u, mean_s = c_u * b / beta, c_s * b / gamma
     return Moments(
         mean_u,

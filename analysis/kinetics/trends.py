@@ -2,16 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import k1e, stdtrit
 
 from analysis.kinetics.results import Fit
-from analysis.procedure import is_published
+from analysis.procedure import Procedure, is_published
 
 FEWEST_GENES = 10
 
 
-def length_trends(fit: Fit, *, procedure: str = "default", level: float = 0.95) -> pd.DataFrame:
+def length_trends(fit: Fit, *, procedure: Procedure = "default", level: float = 0.95) -> pd.DataFrame:
     """The line of each log10 parameter on log10 length, over the retained genes.
 
     A gene's weight is the reciprocal of its sampling variance plus the variance between genes. The
@@ -24,6 +22,8 @@ def length_trends(fit: Fit, *, procedure: str = "default", level: float = 0.95) 
         By parameter: ``slope``, its interval ``low`` and ``high``, ``intercept`` and ``genes``. NaN with
         fewer than ten genes or a single length.
     """
+    from statsmodels.regression.linear_model import WLS
+
     published = is_published(procedure)
     rows = {}
     for name in fit.parameters:
@@ -35,28 +35,12 @@ def length_trends(fit: Fit, *, procedure: str = "default", level: float = 0.95) 
         design = np.column_stack([np.log10(length), np.ones(len(y))])
         weights = 1 / se**2
         for _ in range(0 if published else 5):
-            squares = (y - design @ _projection(design, weights) @ y) ** 2
+            squares = WLS(y, design, weights).fit().resid ** 2
             weights = 1 / (se**2 + max(np.average(squares - se**2, weights=weights**2), 0))
-        projection = _projection(design, weights)
-        line = projection @ y
-        residuals = (y - design @ line) / (1 - np.einsum("ij,ji->i", design, projection))
-        half = stdtrit(len(y) - 2, (1 + level) / 2) * np.linalg.norm(projection[0] * residuals)
-        rows[name] = [line[0], line[0] - half, line[0] + half, line[1], len(y)]
+        line = WLS(y, design, weights).fit(cov_type="HC3", use_t=True)
+        rows[name] = [line.params[0], *line.conf_int(1 - level)[0], line.params[1], len(y)]
     columns = ["slope", "low", "high", "intercept", "genes"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("parameter")
-
-
-def _projection(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The matrix that turns observations into weighted least-squares coefficients."""
-    return np.linalg.solve(design.T * weights @ design, design.T * weights)
-
-
-def nig_log_density(x: np.ndarray, tail: float, skew: float, location: float, scale: float) -> np.ndarray:
-    """The natural log of the normal-inverse Gaussian density; `tail` and `skew` are SciPy's a and b."""
-    z = (x - location) / scale
-    root = np.hypot(1, z)
-    exponent = np.sqrt(tail**2 - skew**2) + skew * z - tail * root
-    return np.log(tail * k1e(tail * root) / (np.pi * root * scale)) + exponent
 
 
 def _nig_parameters(point: np.ndarray) -> tuple[float, float, float, float]:
@@ -77,20 +61,23 @@ def fit_nig(values: np.ndarray) -> dict[str, float]:
         and the empirical distribution function; and ``aic_gain`` over a normal law (positive favours NIG).
         All NaN for fewer than ten values.
     """
+    from scipy.optimize import minimize, minimize_scalar
+    from scipy.stats import norminvgauss
+
     names = ("tail", "skew", "location", "scale", "mode", "ks", "aic_gain")
     values = np.sort(values)
     if len(values) < FEWEST_GENES or np.ptp(values) == 0:
         return dict.fromkeys(names, np.nan)
     mean, sd, n = values.mean(), values.std(), len(values)
     best = minimize(
-        lambda point: -nig_log_density(values, *_nig_parameters(point)).mean(),
+        lambda point: -np.log(norminvgauss.pdf(values, *_nig_parameters(point)).clip(1e-300)).mean(),
         [mean, np.log(sd), 1.0, 0.0],
         bounds=[(values[0], values[-1]), (np.log(sd) - 3, np.log(sd) + 3), (-5, 7), (-3, 3)],
     )
     law = _nig_parameters(best.x)
-    mode = minimize_scalar(lambda x: -nig_log_density(x, *law), bounds=(values[0], values[-1])).x
+    mode = minimize_scalar(lambda x: -norminvgauss.pdf(x, *law), bounds=(values[0], values[-1])).x
     x = np.linspace(values[0] - 10 * sd, values[-1] + 10 * sd, 20_000)
-    mass = np.exp(nig_log_density(x, *law)) * (x[1] - x[0])
+    mass = norminvgauss.pdf(x, *law) * (x[1] - x[0])
     fitted = np.interp(values, x, np.cumsum(mass) - mass / 2)
     ks = np.abs(fitted - (np.arange(n) + 0.5) / n).max() + 0.5 / n
     gain = 2 * n * (np.log(sd * np.sqrt(2 * np.pi)) + 0.5 - best.fun) - 4

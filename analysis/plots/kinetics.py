@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from analysis.kinetics import confidence_region, fitted_distribution
 from analysis.kinetics.differences import Z_99
 from analysis.kinetics.results import Fit
-from analysis.kinetics.trends import fit_nig, length_trends, nig_log_density
+from analysis.kinetics.trends import fit_nig, length_trends
 from analysis.plots import style
 from analysis.plots.common import dots, no_data, plain
 
@@ -155,5 +155,7 @@ def parameter_law(ax: Axes, fit: Fit, parameter: str, *, color: str | None = Non
         ax.hist(values, int(np.clip(np.sqrt(len(values)), 8, 40)), density=True, color=style.LIGHT_GREY)
     if np.isfinite(law["ks"]):
         x = np.linspace(values.min() - 0.2, values.max() + 0.2, 300)
-        density = np.exp(nig_log_density(x, law["tail"], law["skew"], law["location"], law["scale"]))
+        from scipy.stats import norminvgauss
+
+        density = norminvgauss.pdf(x, law["tail"], law["skew"], law["location"], law["scale"])
         ax.plot(x, density, "-" if color else "--", color=color or style.TEAL)

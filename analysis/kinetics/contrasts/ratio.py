@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from analysis.errors import InputError
 from analysis.kinetics.contrasts.replicates import shared_shift
 from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.core.likelihood import Problem, make_problem
+from analysis.kinetics.core.likelihood import make_problem
 from analysis.kinetics.core.solution import EVERY_START, THETA, Solution, solve
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.estimation.genes import Data, estimates
@@ -37,7 +37,7 @@ def _joint_likelihood(
         design[:, :, [p, own]] = design[:, :, [own, p]]
         lower[own], upper[own] = lower[p], upper[p]
     design, sizes = np.concatenate([first.design, design]), np.concatenate([first.sizes, second.sizes])
-    problem = Problem(first.family, first.repeats, design, sizes, lower, upper)
+    problem = first._replace(design=design, sizes=sizes, lower=lower, upper=upper)
 
     a, b = (solution.x[:, THETA] for solution in apart)
     gap, tops = (b - a)[:, shared[:1]], []

@@ -6,7 +6,7 @@ coordinates, which lets groups of cells share some parameters and differ in othe
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,11 +25,12 @@ from analysis.kinetics.core.series import (
     repeat_matrix,
 )
 from analysis.kinetics.core.simd import LANES, aligned, lane, load, splat, store
-from analysis.kinetics.models import MOST_NODES, Model, Noise, burst_nodes
+from analysis.kinetics.models import Model, Noise
+from analysis.kinetics.models.nodes import MOST_NODES, address, fill_nodes
 
 LN10 = math.log(10)
 LAMBDA_U, LAMBDA_S = 3, 4
-SEARCH_DENSITY, FINAL_DENSITY = 3.6, 7.0  # quadrature nodes per e-fold; see `burst_nodes`
+SEARCH_DENSITY, FINAL_DENSITY = 3.6, 7.0  # quadrature nodes per e-fold; see `ages`
 _PLAIN_REACH = 15
 _SMALLEST = 1e-290
 
@@ -42,12 +43,16 @@ class Problem(NamedTuple):
     its start.
     """
 
-    family: int
+    nodes: Any  # the model's node function, or inside a kernel its address
     repeats: bool
     design: np.ndarray
     sizes: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
+
+    def linked(self) -> "Problem":
+        """The form that a kernel takes, which holds only in this process."""
+        return self._replace(nodes=address(self.nodes))
 
 
 def make_problem(model: Model, noise: Noise, sizes: np.ndarray) -> Problem:
@@ -57,7 +62,7 @@ def make_problem(model: Model, noise: Noise, sizes: np.ndarray) -> Problem:
     design[:, 4, LAMBDA_U] = design[:, 5, LAMBDA_S] = 1
     lower, upper = np.zeros((2, LANES))
     lower[:3], upper[:3] = model.box.T
-    return Problem(model.family, noise.repeats, design, sizes, lower, upper)
+    return Problem(model.nodes, noise.repeats, design, sizes, lower, upper)
 
 
 class Gene(NamedTuple):
@@ -151,9 +156,13 @@ def tabulate(gene: Gene, problem: Problem, k: int, x: np.ndarray, density: float
     # A count far beyond the burst size comes from a narrow range of burst ages, which takes more nodes.
     reach = max(gene.shapes[k, 0] / (1 + scales[1]), gene.shapes[k, 1] / (1 + scales[2]))
     density *= min(max(reach / _PLAIN_REACH, 1.0), 16.0) ** 0.5
-    count = burst_nodes(
-        gene.nodes, problem.family, _coordinate(design, k, 3, x), scales[1] + scales[2], density
+    count = fill_nodes(
+        problem.nodes, gene.nodes, _coordinate(design, k, 3, x), scales[1] + scales[2], density
     )
+    while count % LANES:
+        for column in range(6):
+            gene.nodes[count, column] = 0.0
+        count += 1
     molecule_series(gene.series, starts, gene.nodes, count, scales, gene.scratch)
     observe(
         table, states, gene.series, starts, gene.repeats, gene.shapes[k, 2], gene.shapes[k, 3], gene.scratch

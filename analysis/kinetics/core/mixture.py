@@ -29,7 +29,7 @@ def mixture(
     gene, out = prepare(offsets, states), np.zeros((len(states), 4))
     for k in range(len(shares)):
         design, sizes = problem.design[k : k + 1], problem.sizes[k : k + 1]
-        one = Problem(problem.family, problem.repeats, design, sizes, problem.lower, problem.upper)
+        one = Problem(problem.nodes, problem.repeats, design, sizes, problem.lower, problem.upper)
         tabulate(gene, one, np.int64(0), x, density)
         share = shares[k] * math.exp(-LOG_SCALE)
         for i in range(len(states)):
@@ -47,7 +47,7 @@ def probabilities(problem: Problem, x: np.ndarray, cells: np.ndarray, shape: Seq
         raise InputError(
             f"shape must be at most {MOST_COUNT + 1:,} a side and {MOST_STATES:,} in all, not {shape}"
         )
-    return mixture(problem, x, cells / cells.sum(), rows, columns, 2 * FINAL_DENSITY)[:, :, 0].copy()
+    return mixture(problem.linked(), x, cells / cells.sum(), rows, columns, 2 * FINAL_DENSITY)[:, :, 0].copy()
 
 
 @kernel
@@ -64,4 +64,4 @@ def _log_chances(offsets: np.ndarray, states: np.ndarray, xs: np.ndarray, proble
 
 def log_chances(histograms: Histograms, problem: Problem, xs: np.ndarray) -> np.ndarray:
     """ln P of each row of ``histograms.states``: the log-likelihood of any one cell in that state."""
-    return _log_chances(histograms.offsets, histograms.states, xs, problem)
+    return _log_chances(histograms.offsets, histograms.states, xs, problem.linked())

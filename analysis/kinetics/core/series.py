@@ -16,7 +16,7 @@ import numpy as np
 
 from analysis.compiled import routine
 from analysis.kinetics.core.simd import LANES, lane, load, splat, store, totals
-from analysis.kinetics.models import DA, DC, DW, A, C, W
+from analysis.kinetics.models.nodes import DA, DC, DW, A, C, W
 
 # Each state (n, m) of a series is one vector, with these lanes: (n + 1) H[n + 1, m]; (m + 1) H[n, m + 1];
 # ∂H/∂ln W; ∂H/∂ln ρ; H; n H; m H.

@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 from analysis.compiled import source_digest
 from analysis.errors import InputError
 from analysis.kinetics.core.histograms import Histograms
+from analysis.kinetics.core.likelihood import Problem
 
 # Work is counted in states evaluated, each about 10 ns.
 _LARGEST_CHUNK, _SMALLEST_CHUNK, _CHUNKS_WANTED = 3e7, 3e5, 64
@@ -27,12 +28,15 @@ _Task = tuple[str, str, tuple[Any, ...]]
 def _run(task: _Task) -> np.ndarray:
     """Kernels travel by name: one that is pickled would be compiled anew on every worker."""
     module, name, arguments = task
-    return getattr(importlib.import_module(module), name)(*arguments)
+    linked = (argument.linked() if isinstance(argument, Problem) else argument for argument in arguments)
+    return getattr(importlib.import_module(module), name)(*linked)
 
 
 def _digest(value: Any) -> bytes:
     if isinstance(value, tuple):
         content = b"".join(map(_digest, value))
+    elif callable(value):
+        content = f"{value.__module__}{source_digest(value)}".encode()
     else:
         array = np.asarray(value)
         content = f"{array.dtype}{array.shape}".encode() + array.tobytes()
@@ -83,7 +87,7 @@ class Workers:
                 (kernel.__module__, kernel.__name__, (part.offsets, part.states, per_gene[rows], *shared))
             )
         store = self.checkpoint if label else None
-        keys = [] if store is None else [_digest((source_digest(kernel), task)).hex() for task in tasks]
+        keys = [] if store is None else [_digest((kernel, task)).hex() for task in tasks]
         done = (
             {}
             if store is None
