@@ -16,7 +16,7 @@ from analysis.io import names
 from analysis.io.containers.counts import find_counts
 from analysis.io.files import about
 from analysis.io.text.labels import label_column
-from analysis.io.text.lengths import check_layer_order, check_lengths
+from analysis.io.text.lengths import check_lengths
 from analysis.kinetics import filters
 
 log = logging.getLogger(__name__)
@@ -76,10 +76,9 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
         with about(args.lengths):
             io.attach_lengths(adata, lengths, compact_genome=args.compact_genome)
     if args.noise == "length":
-        with about(source):
-            if lengths is None:
+        if lengths is None:
+            with about(source):
                 check_lengths(adata.var["length"], compact_genome=args.compact_genome)
-            check_layer_order(adata)
         if args.covariate not in adata.var:
             raise InputError(
                 "no poly(A) counts were given: run scnoise lengths --fasta, and use it for --lengths"

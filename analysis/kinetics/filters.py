@@ -96,12 +96,12 @@ def filter_cells(adata: AnnData, *, min_umis: float | Literal["knee"] | None = "
     Returns
     -------
     AnnData
-        A copy with the kept cells, or `adata` itself if every barcode is kept.
+        A copy with the kept cells, even if that is all of them.
     """
     threshold = knee_threshold(adata) if min_umis == "knee" else min_umis
     if threshold is None:
         logger.info("Kept all %d barcodes as cells", adata.n_obs)
-        return adata
+        return adata.copy()
     totals = cell_totals(adata)
     keep = totals > threshold
     if not keep.any():
@@ -109,7 +109,7 @@ def filter_cells(adata: AnnData, *, min_umis: float | Literal["knee"] | None = "
             f"no barcode has more than {threshold:g} UMIs; the largest has {totals.max(initial=0)}"
         )
     logger.info("Kept %d of %d barcodes, those above %g UMIs", keep.sum(), adata.n_obs, threshold)
-    return adata if keep.all() else adata[keep].copy()
+    return adata[keep].copy()
 
 
 def gene_filter(adata: AnnData) -> np.ndarray:

@@ -5,22 +5,22 @@ from __future__ import annotations
 import logging
 from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from analysis.errors import InputError
 from analysis.kinetics.core.scan import scan_genes
 from analysis.kinetics.core.workers import Workers
-from analysis.kinetics.counts import sizes
-from analysis.kinetics.counts.selection import candidates
+from analysis.kinetics.counts.margins import SPECIES
+from analysis.kinetics.counts.selection import candidates, with_layers
+from analysis.kinetics.counts.sizes import SizeFactors, choose_factors
 from analysis.kinetics.counts.tally import from_counts
 from analysis.kinetics.estimation.genes import Data, fit_genes
 from analysis.kinetics.estimation.sampling_point import EXPONENT_RANGE, PointSearch
 from analysis.kinetics.models import look_up
 from analysis.kinetics.results import Fit, Sampling, Scan, Settings
-from analysis.procedure import is_published
+from analysis.procedure import Procedure, is_published
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -37,16 +37,17 @@ def fit(
     adata: AnnData,
     *,
     genes: Sequence[str] | np.ndarray | None = None,
+    layers: tuple[str, str] = SPECIES,
     model: str = "bursty",
     noise: str = "length",
-    procedure: str = "default",
+    procedure: Procedure = "default",
     at: Sequence[float] | None = None,
     grid: Sequence[int] = (20, 21),
     limits: Limits | None = None,
     landscape: bool = True,
     exponent: float | None = 1.0,
     covariate: str = "length",
-    size_factors: np.ndarray | Literal["auto"] | None = "auto",
+    size_factors: SizeFactors = "auto",
     starts: int = 0,
     jobs: int | None = None,
     client: Any = None,
@@ -61,7 +62,9 @@ def fit(
         Cells x genes, with raw counts in the layers ``unspliced`` and ``spliced`` and gene lengths (bp) in
         ``var["length"]``. Every cell is used: drop empty droplets first with `filter_cells`.
     genes
-        The names to fit. By default, those that pass `gene_filter`.
+        The names to fit, or a mask. By default, those that pass `gene_filter`.
+    layers
+        The names of the unspliced and the spliced layer.
     model
         ``bursty`` (Eq. 1), ``constitutive``, ``extrinsic``, ``delay``, ``delayed_splicing`` or ``cir``.
     noise
@@ -109,8 +112,9 @@ def fit(
         raise InputError("limits must be two log10 ranges, ((low, high), (low, high)), within -16 and 16")
     exponent = exponent if noise_model.by_length else 0.0
 
+    adata = with_layers(adata, layers)
     table = candidates(adata, genes, covariate if noise_model.by_length else None)
-    factors = _size_factors(adata, size_factors, published)
+    factors = choose_factors(adata, size_factors, published)
     histograms = from_counts(adata, table.index[table["status"] == "ok"].to_numpy(), factors)
     logger.info("Fitting %d of %d genes in %d cells", len(histograms.genes), len(table), adata.n_obs)
     settings = Settings(model, noise, procedure, covariate, factors is not None)
@@ -148,22 +152,6 @@ def _fixed(data: Data, at: Sequence[float] | None, exponent: float) -> Sampling:
     if typical > 2:
         raise InputError(f"log10 C_u = {at[0]} means 10^{typical:.1f} UMIs a molecule; it is usually near -6")
     return Sampling(float(at[0]), float(at[1]), float(exponent), None, "fixed")
-
-
-def _size_factors(adata: AnnData, given: np.ndarray | str | None, published: bool) -> np.ndarray | None:
-    if isinstance(given, str) and given == "auto":
-        found = None if published else sizes.size_factors(adata)
-        if found is not None:
-            logger.info("Size factors from each cell's total have a CV of %.2f", found.std())
-        elif not published:
-            logger.info("Cells are taken as equal in size: too few genes are detected to measure it")
-        return found
-    if given is None:
-        return None
-    factors = pd.to_numeric(np.ravel(given), errors="coerce")
-    if len(factors) != adata.n_obs or not (np.isfinite(factors) & (factors >= 0)).all():
-        raise InputError("size_factors must be 'auto', None, or one non-negative number for each cell")
-    return factors
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.kinetics.counts.margins import SPECIES
-from analysis.kinetics.counts.selection import candidates
-from analysis.kinetics.counts.sizes import size_factors
+from analysis.kinetics.counts.selection import candidates, with_layers
+from analysis.kinetics.counts.sizes import choose_factors
 from analysis.kinetics.fitting import fit
 from analysis.kinetics.results import Fit, Sampling
 from analysis.procedure import is_published
@@ -124,13 +124,10 @@ def fit_groups(
             "Not fitted: %d groups or replicates under %d cells", len(cells) - len(members), min_cells
         )
 
+    adata = with_layers(adata, options.pop("layers", SPECIES))
     eligible = candidates(adata, genes, None)["status"]
-    sizes = options.pop("size_factors", "auto")
-    noise = options.get("noise", "length")
-    if isinstance(sizes, str) and sizes == "auto":
-        sizes = None if is_published(options.get("procedure", "default")) else size_factors(adata)
-    elif sizes is not None and np.shape(sizes) != (adata.n_obs,):
-        raise InputError("size_factors must be 'auto', None or one number for each cell")
+    noise, published = options.get("noise", "length"), is_published(options.get("procedure", "default"))
+    sizes = choose_factors(adata, options.pop("size_factors", "auto"), published)
     names = list(eligible.index[eligible == "ok"])
 
     def fit_cells(rows: np.ndarray, **changes: Any) -> Fit:

@@ -57,7 +57,7 @@ def test_the_knee_keeps_exactly_the_cells(cells, empty, n_genes):
 )
 def test_filtered_matrices_and_gene_subsets_stay_whole(cells, n_genes):
     adata = droplets(cells, n_genes)
-    assert filter_cells(adata) is adata
+    assert filter_cells(adata).n_obs == adata.n_obs
 
 
 def test_a_few_cells_full_of_one_gene_are_not_taken_for_the_only_cells():

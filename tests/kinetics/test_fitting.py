@@ -149,6 +149,21 @@ def test_bad_settings(study, options, message):
         fit(study, **options)
 
 
+def test_a_scanpy_users_arguments_give_the_plain_result(study):
+    sizes, mask = np.linspace(0.5, 1.5, study.n_obs), kinetics.gene_filter(study) & (np.arange(60) < 8)
+    plain = fit(study, genes=study.var_names[mask], size_factors=sizes, at=TRUTH).genes
+    layers = {"u": study.layers["unspliced"], "s": study.layers["spliced"]}
+    renamed = anndata.AnnData(obs=study.obs.assign(size=sizes), var=study.var, layers=layers)
+    for factors in ("size", renamed.obs["size"][::-1]):
+        result = fit(renamed, genes=mask, layers=("u", "s"), size_factors=factors, at=TRUTH)
+        pd.testing.assert_frame_equal(result.genes, plain)
+
+
+def test_exchanged_layers_are_refused():
+    with pytest.raises(InputError, match="exchanged"):
+        fit(kinetics.simulate_dataset(200, 200), layers=("spliced", "unspliced"))
+
+
 def test_normalised_counts_are_refused(study):
     with pytest.raises(InputError, match="raw counts"):
         fit(counts(np.log1p(study.layers["unspliced"].toarray()), study.layers["spliced"].toarray()))

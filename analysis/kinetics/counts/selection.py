@@ -17,14 +17,28 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 
-def _check(adata: AnnData) -> None:
-    if missing := [name for name in SPECIES if name not in adata.layers]:
+def with_layers(adata: AnnData, layers: tuple[str, str]) -> AnnData:
+    """`adata` with the two named layers as ``unspliced`` and ``spliced``. No counts are copied."""
+    if missing := [name for name in layers if name not in adata.layers]:
         found = ", ".join(map(str, adata.layers)) or "none"
         raise InputError(f"the data has no {' or '.join(missing)} layer (layers found: {found})")
     if adata.n_obs < 2 or not adata.n_vars:
         raise InputError(f"there is nothing to fit in {adata.n_obs} cells x {adata.n_vars} genes")
     if not adata.var_names.is_unique:
         raise InputError("gene names repeat; analysis.io.read_counts(adata) gives each gene its own key")
+    renamed = {species: adata.layers[name] for species, name in zip(SPECIES, layers, strict=True)}
+    return type(adata)(obs=adata.obs, var=adata.var, layers=renamed)
+
+
+def check_layer_order(table: pd.DataFrame, n_cells: int) -> None:
+    """Refuse counts whose unspliced share falls steeply with gene length, as in exchanged layers."""
+    mean = table["mean_unspliced"] + table["mean_spliced"]
+    genes = table[["length"]].assign(share=table["mean_unspliced"] / mean)[mean * n_cells >= 50].dropna()
+    if len(genes) >= 150 and (trend := genes.rank().corr().iloc[0, 1]) < -0.35:
+        raise InputError(
+            f"longer genes have a smaller unspliced share (rank correlation {trend:.2f}), where real data "
+            "has a larger one. The spliced and unspliced layers seem to be exchanged"
+        )
 
 
 def candidates(
@@ -34,7 +48,6 @@ def candidates(
 
     `covariate` is the column of ``var`` that the noise model needs, if any.
     """
-    _check(adata)
     if covariate is not None and covariate not in adata.var:
         raise InputError(f"length-biased noise needs var[{covariate!r}]: supply it, or use noise='poisson'")
     table = pd.DataFrame(index=adata.var_names.rename("gene"))
@@ -50,6 +63,10 @@ def candidates(
         table[f"mean_{name}"] = layer.total / adata.n_obs
     largest = np.array([layer.largest for layer in layers])
 
+    if covariate is not None:
+        check_layer_order(table, adata.n_obs)
+    if genes is not None and np.asarray(genes).dtype == bool:
+        genes = adata.var_names[np.asarray(genes)]
     if genes is None:
         failed = ~gene_filter(adata)
         reasons = {
