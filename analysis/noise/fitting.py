@@ -11,7 +11,7 @@ from scipy import optimize, special
 from analysis.errors import InputError
 from analysis.noise.model import TechnicalNoise
 from analysis.noise.scaling import efficiency
-from analysis.procedure import is_published
+from analysis.procedure import Procedure, is_published
 
 MIN_CELLS = 5
 MIN_SPIKES = 5
@@ -71,7 +71,7 @@ Estimator = Callable[[SpikeMoments], TechnicalNoise]
 
 
 def fit_technical_noise(
-    counts: np.ndarray, molecules: ArrayLike, *, scale: ArrayLike = 1.0, procedure: str = "default"
+    counts: np.ndarray, molecules: ArrayLike, *, scale: ArrayLike = 1.0, procedure: Procedure = "default"
 ) -> TechnicalNoise:
     """Estimate the mean and variance of capture and sequencing efficiency (Supplementary Note 2).
 
@@ -93,7 +93,7 @@ def fit_technical_noise(
     return choose_fit(spikes, procedure)[0](spikes)
 
 
-def choose_fit(spikes: SpikeMoments, procedure: str) -> tuple[Estimator, float]:
+def choose_fit(spikes: SpikeMoments, procedure: Procedure) -> tuple[Estimator, float]:
     """The paper's estimator, unless the default finds that it misfits; and the p-value of its misfit."""
     misfit = misfit_p_value(fit_published(spikes), spikes)
     return fit_published if is_published(procedure) or misfit >= REJECTION_LEVEL else fit_variances, misfit

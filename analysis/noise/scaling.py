@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from analysis.errors import InputError
-from analysis.procedure import is_published
+from analysis.procedure import Procedure, is_published
 
 #: The median of ratios is trusted when this many features, or a fifth of those detected, have no zero.
 COMPLETE_FEATURES = 100
@@ -15,7 +15,7 @@ SATURATING_MEAN = 10.0
 
 
 def size_factors(
-    counts: np.ndarray | sparse.sparray | sparse.spmatrix, *, procedure: str = "default"
+    counts: np.ndarray | sparse.sparray | sparse.spmatrix, *, procedure: Procedure = "default"
 ) -> np.ndarray:
     """DESeq's median-of-ratios size factor of each cell.
 

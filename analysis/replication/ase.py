@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, stochastic_ase
+from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, fitted_null, stochastic_ase
 from analysis.ase.ratios import AlleleCounts, summarise
-from analysis.ase.spike_ins.conditional import ConditionalNull
-from analysis.ase.spike_ins.controls import null_of
 from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.ase.spike_ins.published import PublishedNull
 from analysis.multiple_testing import q_values
@@ -65,15 +63,6 @@ def by_gene(result: StochasticASE) -> pd.DataFrame:
     return result.genes.assign(level=level[result.genes["top_snp"]].to_numpy())
 
 
-def null(adata: AnnData, result: StochasticASE) -> ConditionalNull | PublishedNull:
-    """The null that `result` used for the features of `adata`."""
-    used = (result.cells["status"] != "no counts").to_numpy()
-    a, b = (adata.to_df(layer).to_numpy(float)[used].T for layer in ("allele_a", "allele_b"))
-    column = "spike_size_factor" if isinstance(result.noise, AlleleNoise) else "gene_size_factor"
-    lengths = adata.var["length"].to_numpy(float) if result.settings["lengths"] else None
-    return null_of(result.noise, a, b, result.cells[column].to_numpy()[used], lengths)
-
-
 @step
 def simulations(study: Study) -> dict[str, pd.DataFrame]:
     """The ``observed`` features beside one simulation of each under ``T`` and ``T+B``.
@@ -83,7 +72,7 @@ def simulations(study: Study) -> dict[str, pd.DataFrame]:
     count.
     """
     adata, result = alleles(study), tested(study, "published")
-    fitted = null(adata, result)
+    fitted = fitted_null(adata, result)
     assert isinstance(fitted, PublishedNull)
     scale, molecules = np.outer(fitted.size, fitted.kilobases), fitted.molecules
     normalised = np.stack([fitted.a / scale.T, fitted.b / scale.T], axis=1)
@@ -137,7 +126,7 @@ def sensitivity(study: Study) -> pd.DataFrame:
     some, rows = adata[:, :: max(adata.n_vars // 1000, 1)].copy(), {}
     for share in (1, 0.3, 0.1, 0.03):
         noise = replace(result.noise, counts_per_molecule=share * result.noise.counts_per_molecule)
-        fitted = null(some, replace(result, noise=noise))
+        fitted = fitted_null(some, replace(result, noise=noise))
         rows[share] = {
             "reads per molecule": noise.counts_per_molecule,
             "median observed over technical variation": np.nanmedian(fitted.statistic()),

@@ -22,6 +22,7 @@ import logging
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from analysis.ase import fitted_null
 from analysis.plots import ase as panels
 from analysis.plots import style
 from analysis.plots.common import plain
@@ -48,7 +49,7 @@ if name:
         panels.allele_scatter(column[0], alleles, default, feature)
         column[0].set_title(f"{pattern}: {plain(feature)}")
         panels.cell_ratios(column[1], *panels.feature_counts(alleles, default, feature))
-        paper, ours = (ase.null(alleles[:, [feature]], result) for result in (published, default))
+        paper, ours = (fitted_null(alleles[:, [feature]], result) for result in (published, default))
         nulls = [
             ("Published", published, paper.simulate(draws, rng=0), "Mean allelic ratio"),
             (
