@@ -1,1 +1,29 @@
-"""One function per kind of panel, each drawing on the Axes that it is given."""
+"""The panels of the reports and notebooks. Each draws on the matplotlib Axes that it is given.
+
+Matplotlib is imported when a panel is first asked for.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_PANELS = {
+    "kinetics": ["bursts", "knee", "landscape", "length_trend", "mean_by_length", "parameter_law"],
+    "kinetics_counts": ["gene_fit", "marginal"],
+    "kinetics_comparison": ["agreement", "size_against_frequency", "volcano"],
+    "noise": ["detection", "fraction_by_expression", "spike_response", "technical_fit", "variance_terms"],
+    "ase": ["allele_scatter", "calibration", "ratio_by_expression"],
+    "genes": ["label_genes", "show_symbols"],
+}
+_MODULES = {name: module for module, names in _PANELS.items() for name in names}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

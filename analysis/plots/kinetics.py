@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from analysis.kinetics import confidence_region, fitted_distribution
+from analysis.kinetics import confidence_region
 from analysis.kinetics.differences import Z_99
 from analysis.kinetics.results import Fit
 from analysis.kinetics.trends import fit_nig, length_trends
 from analysis.plots import style
-from analysis.plots.common import dots, no_data, plain
+from analysis.plots.common import color_key, dots, label_genes, no_data
+from analysis.plots.kinetics_counts import gene_fit as gene_fit
+from analysis.plots.kinetics_counts import marginal as marginal
 
 NAMES = {
     "log10_b": "burst size b",
@@ -22,10 +23,11 @@ NAMES = {
 }
 LENGTH = "log₁₀ gene length (bp)"
 SAMPLING_LABELS = {
-    "length": (r"log₁₀ $C_u$", r"log₁₀ $\lambda_s$"),
-    "poisson": (r"log₁₀ $\lambda_u$", r"log₁₀ $\lambda_s$"),
-    "bernoulli": (r"log₁₀ $p_u$", r"log₁₀ $p_s$"),
+    "length": ("log₁₀ Cᵤ (unspliced capture per bp)", "log₁₀ λₛ (spliced capture)"),
+    "poisson": ("log₁₀ λᵤ (unspliced capture)", "log₁₀ λₛ (spliced capture)"),
+    "bernoulli": ("log₁₀ pᵤ (unspliced capture)", "log₁₀ pₛ (spliced capture)"),
 }
+_LABELLED = 6  # genes in a panel
 
 
 def knee(ax: Axes, totals: ArrayLike, threshold: float | None) -> None:
@@ -47,13 +49,16 @@ def knee(ax: Axes, totals: ArrayLike, threshold: float | None) -> None:
 
 
 def mean_by_length(ax: Axes, lengths: ArrayLike, means: ArrayLike, passed: ArrayLike, species: str) -> None:
-    """Mean count against gene length; the genes that `passed` the expression filter are orange (Fig. 1a)."""
-    genes = pd.DataFrame({"length": np.asarray(lengths), "mean": np.asarray(means)})
+    """Mean count against gene length; the genes that `passed` the expression filter are orange (Fig. 1a).
+
+    If `means` is a Series, its index names the genes.
+    """
+    genes = pd.DataFrame({"length": np.asarray(lengths), "mean": pd.Series(means)})
     shown = (genes > 0).all(axis=1).to_numpy()
     x, y = np.log10(genes[shown].to_numpy()).T
     high = np.asarray(passed)[shown]
-    dots(ax, x[~high], y[~high], style.GREY)
-    dots(ax, x[high], y[high], style.ORANGE)
+    for part, color in ((~high, style.GREY), (high, style.ORANGE)):
+        dots(ax, x[part], y[part], color, genes=genes.index[shown][part])
     if len(x) > 2 and np.ptp(x) and np.ptp(y):
         note(ax, f"Spearman {genes[shown].corr('spearman').iloc[0, 1]:+.2f}")
     ax.set(xlabel=LENGTH, ylabel=f"log₁₀ mean {species}")
@@ -65,11 +70,12 @@ def note(ax: Axes, text: str) -> None:
     ax.text(0.03, 0.98, text.replace("-", "−"), va="top", transform=ax.transAxes, fontsize=6.5, bbox=box)
 
 
-def length_trend(ax: Axes, fit: Fit, parameter: str) -> None:
+def length_trend(ax: Axes, fit: Fit, parameter: str, *, label: bool = False) -> None:
     """One parameter against gene length (Figs. 1b and 2b).
 
     Retained genes are gold 99% intervals at the fixed sampling point, and rejected genes grey dots. The
-    line and its 95% interval are those of `analysis.kinetics.trends.length_trends`.
+    line and its 95% interval are those of `analysis.kinetics.trends.length_trends`. With `label`, the
+    retained genes with the highest values are named.
     """
     genes = fit.genes.dropna(subset=["length", parameter])
     if genes.empty:
@@ -78,14 +84,34 @@ def length_trend(ax: Axes, fit: Fit, parameter: str) -> None:
     ok = genes["status"] == "ok"
     alpha = float(np.clip(14 / np.sqrt(len(genes)), 0.4, 0.9))
     ax.vlines(x[ok], (y - half)[ok], (y + half)[ok], style.GOLD, linewidth=0.8, alpha=alpha, rasterized=True)
-    dots(ax, x[ok], y[ok], style.DARK_GOLD, s=1.5, zorder=2)
-    dots(ax, x[~ok], y[~ok], style.GREY, s=3, zorder=2)
+    dots(ax, x[ok], y[ok], style.DARK_GOLD, genes=genes.index[ok], s=1.5, zorder=2)
+    dots(ax, x[~ok], y[~ok], style.GREY, genes=genes.index[~ok], s=3, zorder=2)
+    if label:
+        top = y[ok].nlargest(_LABELLED).index
+        label_genes(ax, x[top], y[top], top)
     trend = length_trends(fit).loc[parameter]
     if np.isfinite(trend["slope"]):
         ends = np.array([x[ok].min(), x[ok].max()])
         ax.plot(ends, trend["intercept"] + trend["slope"] * ends, color=style.TEAL)
         note(ax, "slope {slope:+.2f} ({low:+.2f}, {high:+.2f})".format(**trend))
     ax.set(xlabel=LENGTH, ylabel=f"log₁₀ {NAMES[parameter]}", ylim=(y.min() - 0.3, y.max() + 0.6))
+
+
+def bursts(ax: Axes, fit: Fit) -> None:
+    """Each gene's burst size against its burst frequency, with the largest bursts named.
+
+    Frequency is k/γ, the bursts in the lifetime of a spliced molecule. Only genes with estimates that can be
+    quoted are drawn.
+    """
+    genes = fit.genes[fit.genes["status"].isin(["ok", "untested"])]
+    if genes.empty or "log10_b" not in genes:
+        return no_data(ax, "No gene has an estimate of its burst size")
+    frequency, size = 10 ** -genes["log10_gamma"], 10 ** genes["log10_b"]
+    dots(ax, frequency, size, style.TEAL, genes=genes.index)
+    top = size.nlargest(_LABELLED).index
+    label_genes(ax, frequency[top], size[top], top)
+    ax.set(xscale="log", yscale="log", xlabel="bursts per mRNA lifetime", ylabel="molecules per burst")
+    ax.margins(0.1)
 
 
 def landscape(ax: Axes, fit: Fit, *, colorbar: bool = True) -> None:
@@ -107,43 +133,7 @@ def landscape(ax: Axes, fit: Fit, *, colorbar: bool = True) -> None:
     if fit.sampling.status == "estimated":
         ax.plot(*confidence_region(fit.sampling).T, color=style.BLACK, linewidth=0.8)
     if colorbar:
-        ax.figure.colorbar(mesh, ax=ax, label="log₁₀ total divergence", aspect=25).ax.set_frame_on(False)
-
-
-def _upper(counts: np.ndarray, cells: np.ndarray, share: float) -> int:
-    """The count that this share of cells does not exceed."""
-    return int(np.quantile(counts, share, weights=cells, method="inverted_cdf"))
-
-
-def gene_fit(ax: Axes, fit: Fit, gene: str, label: str | None = None) -> None:
-    """One gene's fitted log probabilities under its cells, jittered (Fig. 2d)."""
-    u, s, cells = fit.histograms.observed(gene).T
-    shape = (min(_upper(u, cells, 0.999) + 3, 500), min(_upper(s, cells, 0.999) + 3, 500))
-    log_p = np.log10(np.maximum(fitted_distribution(fit, gene, shape), 1e-10))
-    ax.imshow(log_p.T, cmap=style.TEALS, origin="lower", aspect="auto", interpolation="nearest")
-    rng = np.random.default_rng(0)
-    shown = rng.multinomial(20_000, cells / cells.sum()) if cells.sum() > 20_000 else cells
-    x, y = (np.repeat(counts, shown) + rng.normal(0, 0.1, shown.sum()) for counts in (u, s))
-    dots(ax, x, y, s=1.5)
-    ax.set(xlim=(-0.5, shape[0] - 0.5), ylim=(-0.5, shape[1] - 0.5), xlabel="unspliced", ylabel="spliced")
-    ax.set_title(plain(label or gene))
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(3, integer=True))
-
-
-def marginal(ax: Axes, fit: Fit, gene: str, species: str, color: str = style.TEAL, label: str = "") -> None:
-    """One species' observed histogram and its fitted curve. The legend entry gives the mean."""
-    states = fit.histograms.observed(gene)
-    axis = ("unspliced", "spliced").index(species)
-    counts, cells = states[:, axis], states[:, 2]
-    shape = [min(2 * _upper(states[:, i], cells, 0.999) + 15, 700) for i in (0, 1)]
-    top = min(_upper(counts, cells, 0.99) + 2, shape[axis])
-    fitted = fitted_distribution(fit, gene, (shape[0], shape[1])).sum(axis=1 - axis)[:top]
-    observed = np.bincount(counts, cells, top)[:top] / cells.sum()
-    ax.stairs(observed, np.arange(top + 1) - 0.5, fill=True, color=color, alpha=0.3)
-    ax.plot(fitted, color=color, label=f"{plain(label)} mean {np.average(counts, weights=cells):.2f}".strip())
-    ax.set(xlabel=f"{species} UMIs", ylabel="share of cells")
-    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        color_key(ax, mesh, "log₁₀ total divergence")
 
 
 def parameter_law(ax: Axes, fit: Fit, parameter: str, *, color: str | None = None) -> None:

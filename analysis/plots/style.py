@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 STYLE = Path(__file__).with_name("style.mplstyle")
 WIDTH = 7.2  # inches, of a full-width figure
+MOST_SHAPES = 400  # more points or lines than this are drawn as pixels, even in a PDF or SVG
 
 ORANGE = "#d46b4b"  # optima, selected genes, identity lines
 GOLD = "#cbc595"  # intervals
@@ -21,6 +22,7 @@ LIGHT_GREY = "#cfcfcf"
 VIOLET = "#663399"
 SERIES = (TEAL, ORANGE, VIOLET, "#b39b2e", "#191970", "#c71585", GREY)
 TEALS = LinearSegmentedColormap.from_list("teals", [TEAL, LIGHT_TEAL])
+MISFIT = LinearSegmentedColormap.from_list("misfit", [TEAL, "#f4f4f0", ORANGE])  # too few cells to too many
 
 
 def context() -> AbstractContextManager[None]:
