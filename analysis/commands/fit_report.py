@@ -4,31 +4,17 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from analysis import __version__
+from analysis.commands.fit_checks import add_checks
 from analysis.commands.fit_inputs import FitInputs
-from analysis.commands.job import status_counts
+from analysis.commands.fit_lookup import NATURAL_COLUMNS, charted, count_charts, natural_table
+from analysis.commands.fit_methods import methods
 from analysis.commands.report import GORIN, Panel, Report
 from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.groups import GroupFits
-from analysis.kinetics.results import Fit, Sampling, Settings
+from analysis.kinetics.results import Fit
 
-_MODELS = {
-    "bursty": "a model of geometric transcriptional bursts, followed by first-order splicing and degradation",
-    "constitutive": "a model of constant transcription, followed by first-order splicing and degradation",
-    "extrinsic": "a model whose constant transcription rate is gamma-distributed across cells",
-    "delay": "a model of geometric bursts with first-order splicing and a fixed lifetime of spliced RNA",
-    "delayed_splicing": "a model of geometric bursts with a fixed splicing time and first-order degradation",
-    "cir": "a model whose transcription rate follows a Cox-Ingersoll-Ross process",
-}
-_NOISE = {
-    "poisson": "Capture was Poisson, at one rate for unspliced and one for spliced molecules.",
-    "bernoulli": "Capture was Bernoulli, with one probability for unspliced and one for spliced molecules.",
-    "none": "Technical noise was not modelled.",
-}
-_AXES = {"length": ("C_u", "λ_s"), "poisson": ("λ_u", "λ_s"), "bernoulli": ("p_u", "p_s")}
 STATUSES = {
     "ok": "fitted and retained",
     "poor_fit": "fitted, but the counts do not follow the model",
@@ -43,12 +29,15 @@ STATUSES = {
     "no_length": "no length or, with --covariate poly_a, no poly(A) tract",
     "not_selected": "not chosen by --genes, --max-genes or, for groups, the expression filter",
 }
-_HOW = {
-    "estimated": "estimated from all genes together",
-    "unidentified": "not pinned down by these data, so absolute burst sizes and rates are not either",
-    "grid": "the best point of the grid",
-    "fixed": "as given",
+_COLUMNS = {
+    "group": "The cells that were fitted together.",
+    "status": "Whether the estimates can be used; see Genes by status.",
+    **NATURAL_COLUMNS,
+    "mean_unspliced": "Unspliced UMIs in the average cell.",
+    "mean_spliced": "Spliced UMIs in the average cell.",
+    "p_value": "Of the test of fit: a small value says that the counts do not follow the model.",
 }
+_EXAMPLE_COUNTS = 30  # examples have mean counts below this, as higher ones are slow to draw
 
 
 def fit_report(
@@ -58,142 +47,179 @@ def fit_report(
     genes: pd.DataFrame,
     models: pd.DataFrame | None,
 ) -> Report:
-    """Describe a fit. For groups, the diagnostics are of the pooled cells or else of the largest group."""
-    if isinstance(result, Fit):
-        fits, example, label = [result], result, ""
-    else:
-        named = {(g, r): one for g, replicates in result.fits.items() for r, one in replicates.items()}
-        fits, largest = list(named.values()), max(named, key=lambda key: named[key].histograms.n_cells)
-        example, label = named[largest], f" ({', '.join(largest[: 1 + bool(result.replicate)])})"
-    pooled = None if isinstance(result, Fit) else result.pooled
-    shown, whose = (pooled, " (all groups pooled)") if pooled else (example, label)
-    fitted = genes[genes[shown.parameters[0]].notna()]
-    n_cells = sum(one.histograms.n_cells for one in fits)
-    ok = int((genes["status"] == "ok").sum())
-    finding = f"Fitted {fitted.index.nunique():,} of {inputs.adata.n_vars:,} genes in {n_cells:,} cells"
-    finding += "" if isinstance(result, Fit) else f", in {len(result.fits)} groups"
-    finding += (
-        f"; {ok:,} of the {len(fitted):,} fits were retained. {_point(result.sampling, shown.settings)}"
-    )
-    report = Report(f"Transcriptional kinetics of {Path(args.counts).resolve().name}", finding.strip())
-    report.methods, report.references = _methods(inputs, result.sampling, shown.settings, n_cells), [GORIN]
+    """Describe a fit. For groups, the figures are of the largest one."""
+    fits = named_fits(result)
+    name = max(fits, key=lambda name: fits[name].histograms.n_cells)
+    largest, whose = fits[name], f" in {name}" if name else ""
+    table = natural_table(_fitted_rows(fits))
+    n_cells = sum(fit.histograms.n_cells for fit in fits.values())
 
-    statuses = status_counts(genes["status"], "genes" if isinstance(result, Fit) else "genes x fits")
-    report.table(statuses.assign(meaning=statuses.index.map(STATUSES)))
-    if isinstance(result, GroupFits):
-        report.table(result.cells, "Each group was fitted apart, at the same sampling point.")
-    _diagnostics(report, inputs, shown, whose)
-    _examples(report, inputs, example, label)
-    if models is not None:
-        report.heading("Which model")
-        weights = models.filter(like="weight_").mean().rename(lambda name: name.removeprefix("weight_"))
-        best = models["best_model"].value_counts().reindex(weights.index, fill_value=0)
-        table = pd.DataFrame({"best for": best, "mean AIC weight": weights}).rename_axis("model")
-        report.table(table, "Each gene's weights, and the split of its CV², are in models.csv.")
-        report.methods += " Six models were fitted to each gene at that point and compared by AIC weights."
-    report.heading("Results")
-    values = [f"{name}{end}" for name in shown.parameters for end in ("", "_se")]
-    columns = [
-        name
-        for name in ("symbol", "group", "replicate", "length", *values, "p_value", "status")
-        if name in genes
-    ]
-    report.table(
-        fitted[columns].sort_values("status", key=lambda status: status != "ok", kind="stable"),
-        "The fitted genes; genes.csv lists every gene. b is the mean burst size. β (splicing) and γ "
-        "(degradation) are relative to the burst frequency: counts from one time point give no absolute "
-        "rates.",
+    report = Report(
+        f"Transcriptional kinetics of {Path(args.counts).resolve().name}",
+        _finding(table, inputs.adata.n_vars, n_cells, result),
+        methods(inputs, result.sampling, largest.settings, n_cells),
+        [GORIN],
+        inputs.symbols,
     )
+    add_checks(report, table["status"], result.sampling, largest, whose)
+    unfitted = _unfitted_rows(result, table.index)
+    _lookup(report, fits, table, unfitted)
+
+    report.heading("Results")
+    _overview(report, largest, whose)
+    report.table(
+        table.assign(ok=table["status"] == "ok").sort_values(["ok", "mean_spliced"], ascending=False),
+        "The fitted genes; genes.csv lists every gene, on log scales. Counts from one time point give no "
+        "rates per hour, so all rates are relative.",
+        columns=_COLUMNS,
+    )
+    report.heading("Genes by status")
+    if isinstance(result, GroupFits):
+        report.statuses(table["status"], STATUSES, "fits")
+        report.statuses(unfitted["status"], STATUSES, "genes left out")
+        report.heading("Groups")
+        cells = result.cells if result.replicate else result.cells.drop(columns="replicate")
+        report.table(cells, "Each group was fitted apart, at the same capture rates.")
+    else:
+        report.statuses(result.genes["status"], STATUSES, "genes")
+    if models is not None:
+        _models(report, models)
+    report.heading("Diagnostics")
+    _examples(report, inputs, largest, whose)
+    _capture(report, inputs, result if isinstance(result, Fit) else result.pooled or largest)
     return report
 
 
-def _point(sampling: Sampling, settings: Settings) -> str:
-    if settings.noise == "none":
-        return ""
-    values = [
-        f"log₁₀ {name} = {value:.2f}"
-        for name, value in zip(_AXES[settings.noise], sampling.point, strict=True)
-    ]
-    if sampling.covariance is not None and len(sampling.covariance) == 3:
-        values.append(f"length exponent = {sampling.exponent:.2f}")
-    if sampling.covariance is not None and sampling.status == "estimated":
-        errors = np.sqrt(np.diag(sampling.covariance))
-        values = [f"{value} (s.e. {error:.2g})" for value, error in zip(values, errors, strict=True)]
-    return f"The sampling point is {', '.join(values)}: {_HOW[sampling.status]}."
+def named_fits(result: Fit | GroupFits) -> dict[str, Fit]:
+    """Each fit by its group and replicate in words. A fit without groups has the empty name."""
+    if isinstance(result, Fit):
+        return {"": result}
+    return {
+        f"{group}, {replicate}" if result.replicate else group: fit
+        for group, replicates in result.fits.items()
+        for replicate, fit in replicates.items()
+    }
 
 
-def _diagnostics(report: Report, inputs: FitInputs, fit: Fit, whose: str) -> None:
+def _fitted_rows(fits: dict[str, Fit]) -> pd.DataFrame:
+    """Each fit's rows of the genes that any of them fitted."""
+    fitted = pd.Index(sorted({gene for fit in fits.values() for gene in fit.histograms.genes}))
+    tables = {name: fit.genes[fit.genes.index.isin(fitted)] for name, fit in fits.items()}
+    return tables[""] if "" in tables else pd.concat(tables, names=["group"]).reset_index("group")
+
+
+def _unfitted_rows(result: Fit | GroupFits, fitted: pd.Index) -> pd.DataFrame:
+    """One row for each of the other genes."""
+    genes = result.genes.filter(["mean_unspliced", "mean_spliced", "status"])
+    return genes[~genes.index.isin(fitted) & ~genes.index.duplicated()]
+
+
+def _finding(table: pd.DataFrame, n_genes: int, n_cells: int, result: Fit | GroupFits) -> str:
+    groups = "" if isinstance(result, Fit) else f", in {len(result.fits)} groups"
+    sound = table[table["status"] == "ok"]
+    finding = (
+        f"Fitted {table.index.nunique():,} of {n_genes:,} genes in {n_cells:,} cells{groups}; "
+        f"{len(sound):,} of the {len(table):,} fits have estimates that can be quoted."
+    )
+    if "burst_size" in sound and len(sound):
+        finding += (
+            f" Their median burst makes {sound['burst_size'].median():.3g} molecules, and the median gene "
+            f"bursts {sound['burst_frequency'].median():.2g} times in the lifetime of its mRNA."
+        )
+    return finding
+
+
+def _lookup(report: Report, fits: dict[str, Fit], table: pd.DataFrame, unfitted: pd.DataFrame) -> None:
+    report.heading("Look up a gene")
+    is_sound = table["status"] == "ok"
+    ranks = table.assign(sound=is_sound).groupby(level=0)[["sound", "mean_spliced"]].mean()
+    report.lookup(
+        pd.concat([table, unfitted]),
+        columns=_COLUMNS | {"length": "Of the gene, in base pairs."},
+        statuses=STATUSES,
+        by=None if "" in fits else "group",
+        first=ranks.nlargest(1, ["sound", "mean_spliced"]).index[0],
+        charts=count_charts(fits),
+    )
+    if len(shown := charted(fits)) < len(fits):
+        report.text(f"Counts are drawn for the {len(shown)} largest of the {len(fits):,} fitted groups.")
+
+
+def _overview(report: Report, fit: Fit, whose: str) -> None:
     from analysis.plots import kinetics as plots
 
-    report.heading(f"Diagnostics{whose}")
-    genes = fit.genes
-    has_lengths = genes["length"].notna().any()
-    panels: list[Panel] = [partial(plots.knee, totals=inputs.totals, threshold=inputs.threshold)]
-    caption = "UMIs of each barcode, with the threshold for a cell if there is one."
-    if has_lengths:
-        cloud = partial(
-            plots.mean_by_length, lengths=genes["length"], passed=genes.index.isin(fit.histograms.genes)
-        )
-        panels += [partial(cloud, means=genes[f"mean_{name}"], species=name) for name in SPECIES]
+    panels: dict[str, Panel] = {}
+    caption = f"Each point is a gene{whose}: point at it for its name, and click to look it up."
+    if "log10_b" in fit.parameters:
+        panels["bursts"] = partial(plots.bursts, fit=fit)
+    if fit.retained["length"].notna().any():
+        for name in fit.parameters:
+            panel = partial(plots.length_trend, fit=fit, parameter=name, label=True)
+            panels[f"{name.removeprefix('log10_')}_by_length"] = panel
         caption += (
-            " Mean counts against gene length, fitted genes in orange: length bias lifts only the unspliced."
+            " Against length, gold lines are the 99% intervals of genes that passed the test of fit, and "
+            "other genes are grey. A steep trend suggests that length is not fully allowed for."
         )
-    report.figure(panels, caption)
-    if fit.scan is not None and len(fit.scan.points) > 1:
-        report.figure(
-            [partial(plots.landscape, fit=fit)],
-            "Total divergence of the fits from the data over the sampling grid. The best 5% of points are "
-            "yellow; the cross is the point used, with its 95% region if it has one. A long valley means "
-            "that capture and burst size trade off.",
-        )
-    if has_lengths and len(fit.retained):
-        report.figure(
-            [partial(plots.length_trend, fit=fit, parameter=name) for name in fit.parameters],
-            "Estimates against gene length; rejected genes are grey. A steep trend suggests that the capture "
-            "model does not account for the effect of length.",
-        )
+    report.figure(panels, caption, size=(2.2, 2.3))
+
+
+def _models(report: Report, models: pd.DataFrame) -> None:
+    report.heading("Which model")
+    weights = models.filter(like="weight_").mean().rename(lambda name: name.removeprefix("weight_"))
+    best = models["best_model"].value_counts().reindex(weights.index, fill_value=0)
+    report.table(
+        pd.DataFrame({"best_for": best, "mean_weight": weights}).rename_axis("model"),
+        "Each gene's weights, and the split of its CV², are in models.csv.",
+        columns={
+            "best_for": "The number of fits in which this model has the lowest AIC.",
+            "mean_weight": "Its share of the evidence (Akaike weight), averaged over fits.",
+        },
+    )
+    report.methods += f" {len(weights)} models were fitted to each gene and compared by AIC weights."
 
 
 def _examples(report: Report, inputs: FitInputs, fit: Fit, whose: str) -> None:
+    """A typical good fit, so that the reader knows what one looks like, and the worst two."""
     from analysis.plots.kinetics import gene_fit
 
-    def panels(genes: pd.Index) -> list[Panel]:
-        labels = genes if inputs.symbols is None else inputs.symbols[genes]
-        return [
-            partial(gene_fit, fit=fit, gene=gene, label=f"{str(label)[:24]} ({fit.genes['status'][gene]})")
-            for gene, label in zip(genes, labels, strict=True)
-        ]
-
-    scored = fit.genes.dropna(subset="hellinger")
-    level = scored["mean_unspliced"] * scored["mean_spliced"]
-    best = scored[(scored["status"] == "ok") & (level >= level.median())].nlargest(3, "p_value").index
-    worst = scored.drop(best).sort_values(["p_value", "hellinger"], ascending=[True, False]).index[:3]
-    report.heading(f"Best and worst fits{whose}")
+    means = fit.genes[[f"mean_{name}" for name in SPECIES]]
+    genes = fit.genes.assign(level=means.prod(axis=1))[means.max(axis=1) < _EXAMPLE_COUNTS]
+    good = genes[genes["status"] == "ok"].nlargest(20, "level").sort_values("hellinger").index
+    worst = genes[genes["status"] == "poor_fit"].nlargest(2, "hellinger").index
+    examples = dict(zip(["good_fit"], good[len(good) // 2 :], strict=False))
+    examples |= {f"poor_fit_{rank}": gene for rank, gene in enumerate(worst, 1)}
+    panels = {}
+    for name, gene in examples.items():
+        symbol = gene if inputs.symbols is None else inputs.symbols[gene]
+        label = f"{str(symbol)[:24]} ({genes['status'][gene]})"
+        panels[name] = partial(gene_fit, fit=fit, gene=gene, label=label, colorbar=name == list(examples)[-1])
     report.figure(
-        panels(best), "The best fits among well-expressed genes: cells over the fitted log probability."
-    )
-    report.figure(
-        panels(worst), "The worst fits. Two clouds of cells point to cell types that should be fitted apart."
+        panels,
+        f"Cells against the model{whose}, for a typical well-expressed gene and for the worst fits, if any "
+        "were rejected. Dots are the cells observed and rings those expected. Orange has more cells than "
+        "chance explains and teal fewer, so a good fit is pale. Two orange patches point to cell types that "
+        "should be fitted apart.",
     )
 
 
-def _methods(inputs: FitInputs, sampling: Sampling, settings: Settings, n_cells: int) -> str:
-    kept = "" if inputs.threshold is None else f" with more than {inputs.threshold:g} UMIs"
-    covariate = "gene length" if settings.covariate == "length" else "the number of poly(A) tracts"
-    growth = covariate if sampling.exponent == 1 else f"{covariate} to the power {sampling.exponent:.2f}"
-    sentences = [
-        f"The joint distribution of each gene's unspliced and spliced counts in {n_cells:,} cells{kept} was "
-        f"fitted by maximum likelihood to the steady state of {_MODELS[settings.model]} (Gorin & Pachter "
-        f"2023), using scnoise {__version__}"
-        + " with the paper's own procedure" * (settings.procedure == "published")
-        + ".",
-        "Genes were fitted if both species had a mean above 0.01 and a maximum above 3 and below 400."
-        * (inputs.genes is None),
-        _NOISE.get(settings.noise, f"Capture was Poisson, with the unspliced rate proportional to {growth}."),
-        "Both capture rates were scaled by each cell's total counts." * settings.size_factors,
-        _point(sampling, settings),
-        f"Cells were grouped by {inputs.group_by}, and each group was fitted at that point."
-        * bool(inputs.group_by),
-        "Fits were rejected if they failed a goodness-of-fit test or lay at a bound of the parameters.",
-    ]
-    return " ".join(filter(None, sentences))
+def _capture(report: Report, inputs: FitInputs, fit: Fit) -> None:
+    from analysis.plots import kinetics as plots
+
+    panels: dict[str, Panel] = {"knee": partial(plots.knee, totals=inputs.totals, threshold=inputs.threshold)}
+    caption = "UMIs of each barcode, with the threshold for a cell if there is one."
+    genes = fit.genes
+    if genes["length"].notna().any():
+        is_fitted = genes.index.isin(fit.histograms.genes)
+        cloud = partial(plots.mean_by_length, lengths=genes["length"], passed=is_fitted)
+        panels |= {
+            f"{name}_by_length": partial(cloud, means=genes[f"mean_{name}"], species=name) for name in SPECIES
+        }
+        caption += " Mean counts by length, fitted genes in orange: length bias lifts only the unspliced."
+    if fit.landscape is not None and len(fit.landscape) > 1:
+        panels["landscape"] = partial(plots.landscape, fit=fit, colorbar=False)
+        caption += (
+            " Last, how well each pair of capture rates explains all genes: darker is better, the best 5% "
+            "are yellow, and the cross is the pair used, with its 95% region if it has one. A long valley "
+            "means that capture and burst size trade off."
+        )
+    report.figure(panels, caption, size=(2.2, 2.3))

@@ -92,7 +92,7 @@ class Job:
             "inputs": {path: {"sha256": digest.result()} for path, digest in self._checksums.items()},
             "versions": versions | {name: version(name) for name in _LIBRARIES},
         }
-        write_text(self.folder.staging / "report.html", report.render(self._notes.lines, record))
+        report.write(self.folder.staging, self._notes.lines, record)
         document = {"format_version": FORMAT_VERSION, "command": self._args.command, **summary, **record}
         document["log"] = list(self._notes.lines)
         write_text(self.folder.staging / SUMMARY, json.dumps(_strict(document), indent=2) + "\n")

@@ -1,0 +1,67 @@
+"""The paragraph of methods in the report of ``scnoise fit``."""
+
+import numpy as np
+
+from analysis import __version__
+from analysis.commands.fit_inputs import FitInputs
+from analysis.kinetics.results import Sampling, Settings
+
+_MODELS = {
+    "bursty": "a model of geometric transcriptional bursts, followed by first-order splicing and degradation",
+    "constitutive": "a model of constant transcription, followed by first-order splicing and degradation",
+    "extrinsic": "a model whose constant transcription rate is gamma-distributed across cells",
+    "delay": "a model of geometric bursts with first-order splicing and a fixed lifetime of spliced RNA",
+    "delayed_splicing": "a model of geometric bursts with a fixed splicing time and first-order degradation",
+    "cir": "a model whose transcription rate follows a Cox-Ingersoll-Ross process",
+}
+_NOISE = {
+    "poisson": "Capture was Poisson, at one rate for unspliced and one for spliced molecules.",
+    "bernoulli": "Capture was Bernoulli, with one probability for unspliced and one for spliced molecules.",
+    "none": "Technical noise was not modelled.",
+}
+_AXES = {"length": ("C_u", "λ_s"), "poisson": ("λ_u", "λ_s"), "bernoulli": ("p_u", "p_s")}
+_HOW = {
+    "estimated": "estimated from all genes together",
+    "unidentified": "not pinned down by these data, so absolute burst sizes and rates are not either",
+    "grid": "the best point of the grid",
+    "fixed": "as given",
+}
+
+
+def sampling_sentence(sampling: Sampling, settings: Settings) -> str:
+    """The capture rates at which the genes were fitted, and where they came from."""
+    if settings.noise == "none":
+        return ""
+    values = [
+        f"log₁₀ {name} = {value:.2f}"
+        for name, value in zip(_AXES[settings.noise], sampling.point, strict=True)
+    ]
+    if sampling.covariance is not None and len(sampling.covariance) == 3:
+        values.append(f"length exponent = {sampling.exponent:.2f}")
+    if sampling.covariance is not None and sampling.status == "estimated":
+        errors = np.sqrt(np.diag(sampling.covariance))
+        values = [f"{value} (s.e. {error:.2g})" for value, error in zip(values, errors, strict=True)]
+    return f"The sampling point is {', '.join(values)}: {_HOW[sampling.status]}."
+
+
+def methods(inputs: FitInputs, sampling: Sampling, settings: Settings, n_cells: int) -> str:
+    """A paragraph that a user can adapt for a paper."""
+    kept = "" if inputs.threshold is None else f" with more than {inputs.threshold:g} UMIs"
+    covariate = "gene length" if settings.covariate == "length" else "the number of poly(A) tracts"
+    growth = covariate if sampling.exponent == 1 else f"{covariate} to the power {sampling.exponent:.2f}"
+    sentences = [
+        f"The joint distribution of each gene's unspliced and spliced counts in {n_cells:,} cells{kept} was "
+        f"fitted by maximum likelihood to the steady state of {_MODELS[settings.model]} (Gorin & Pachter "
+        f"2023), using scnoise {__version__}"
+        + " with the paper's own procedure" * (settings.procedure == "published")
+        + ".",
+        "Genes were fitted if both species had a mean above 0.01 and a maximum above 3 and below 400."
+        * (inputs.genes is None),
+        _NOISE.get(settings.noise, f"Capture was Poisson, with the unspliced rate proportional to {growth}."),
+        "Both capture rates were scaled by each cell's total counts." * settings.size_factors,
+        sampling_sentence(sampling, settings),
+        f"Cells were grouped by {inputs.group_by}, and each group was fitted at that point."
+        * bool(inputs.group_by),
+        "Fits were rejected if they failed a goodness-of-fit test or lay at a bound of the parameters.",
+    ]
+    return " ".join(filter(None, sentences))
