@@ -1,4 +1,6 @@
+import contextlib
 import errno
+import time
 
 import numpy as np
 import pytest
@@ -43,6 +45,32 @@ def test_a_rerun_replaces_our_files_and_only_ours(tmp_path):
     with pytest.raises(InputError, match="'notes', which scnoise did not write"):
         publish(tmp_path, genes="newer", notes="ours")
     assert contents(tmp_path) == {"genes": "new", "notes": "theirs"}
+
+
+def test_a_file_that_has_changed_since_we_wrote_it_is_never_replaced(tmp_path):
+    publish(tmp_path, counts="simulated")
+    with OutputFolder(tmp_path, "fit") as folder:
+        (tmp_path / "counts").write_text("their own")
+        with pytest.raises(InputError, match=r"'counts' in .* changed after"):
+            folder.publish()
+    with pytest.raises(InputError, match=r"'counts' in .* changed after"):
+        publish(tmp_path, other="new")
+    assert contents(tmp_path) == {"counts": "their own"}
+    (tmp_path / "counts").rename(tmp_path / "mine")
+    publish(tmp_path, counts="again")
+    assert contents(tmp_path) == {"counts": "again", "mine": "their own"}
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_folder_from_before_checksums_were_kept(tmp_path, edited):
+    publish(tmp_path, genes="old")
+    (tmp_path / ".scnoise" / "files.json").write_text('{"command": "fit", "files": ["genes"]}')
+    time.sleep(0.05)  # for the file system's clock to tick
+    if edited:
+        (tmp_path / "genes").write_text("theirs")
+    with pytest.raises(InputError, match="changed after") if edited else contextlib.nullcontext():
+        publish(tmp_path, genes="new")
+    assert contents(tmp_path) == {"genes": "theirs" if edited else "new"}
 
 
 def test_a_failed_run_keeps_the_earlier_result_and_its_own_finished_chunks(tmp_path):

@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis import __version__
 from analysis.errors import InputError
-from analysis.io.files import PathLike, atomic, reading, write_text
+from analysis.io.files import PathLike, atomic, checksum, reading, write_text
 from analysis.io.names import listed
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,8 @@ class OutputFolder:
     """The folder of one command, as a context manager.
 
     Files are written to `staging` and moved into place by `publish`, with ``summary.json`` last. Until then
-    an earlier result stays as it was. Only files that the same command wrote are ever replaced or removed.
+    an earlier result stays as it was. Only files that the same command wrote, and that have not changed
+    since, are ever replaced or removed.
     """
 
     def __init__(self, path: PathLike, command: str) -> None:
@@ -74,7 +75,7 @@ class OutputFolder:
         self._record = self._state / "files.json"
         self.staging = self._state / "staging"
         self.checkpoint = Checkpoint(self._state / "checkpoint")
-        self._files: list[str] = []
+        self._files: dict[str, list[str]] = {}  # the checksums that each may have
 
     def __enter__(self) -> "OutputFolder":
         if self.path.exists() and not self.path.is_dir():
@@ -87,7 +88,9 @@ class OutputFolder:
                 raise InputError(
                     f"{self.path} holds the results of scnoise {record['command']}; choose another --out"
                 )
-            self._files = record["files"]
+            files = record["files"]
+            self._files = files if isinstance(files, dict) else self._unchanged_since_record(files)
+            self._check_unchanged()
         elif others := sorted({p.name for p in self.path.glob("*")} - _CLUTTER - {_STATE}):
             raise InputError(
                 f"{self.path} holds files that scnoise did not write ({listed(others, 3)}); "
@@ -98,7 +101,7 @@ class OutputFolder:
         shutil.rmtree(self.staging, ignore_errors=True)
         self.staging.mkdir()
         if not self._record.exists():
-            self._write_record([])
+            self._write_record({})
         if self.checkpoint:
             log.info("Resuming an interrupted run: chunks with the same counts and settings are reused.")
         return self
@@ -117,26 +120,45 @@ class OutputFolder:
             except OSError:  # some cluster file systems have no locks
                 log.debug("Cannot lock %s", self.path)
 
-    def _write_record(self, files: list[str]) -> None:
+    def _unchanged_since_record(self, files: list[str]) -> dict[str, list[str]]:
+        """Version 0.1.0 kept no checksums, but wrote its record after every file."""
+        written = self._record.stat().st_ctime_ns
+        paths = {name: self.path / name for name in files if (self.path / name).exists()}
+        return {
+            name: [checksum(path)] if path.stat().st_ctime_ns <= written else []
+            for name, path in paths.items()
+        }
+
+    def _check_unchanged(self) -> None:
+        paths = {name: self.path / name for name in self._files if (self.path / name).exists()}
+        if changed := [name for name, path in paths.items() if checksum(path) not in self._files[name]]:
+            raise InputError(
+                f"{listed(changed)} in {self.path} changed after scnoise wrote it, and would be lost. "
+                "Move it away, or choose another --out"
+            )
+
+    def _write_record(self, files: dict[str, list[str]]) -> None:
         write_text(self._record, json.dumps({"command": self.command, "files": files}))
         self._files = files
 
     def publish(self) -> None:
         """Replace the previous result with the staged files, and drop the checkpoint."""
-        staged = [
-            path.relative_to(self.staging).as_posix() for path in self.staging.rglob("*") if path.is_file()
-        ]
+        self._check_unchanged()
+        files = sorted(path for path in self.staging.rglob("*") if path.is_file())
+        staged = {path.relative_to(self.staging).as_posix(): [checksum(path)] for path in files}
         if taken := [name for name in staged if name not in self._files and (self.path / name).exists()]:
             raise InputError(f"{self.path} holds {listed(taken)}, which scnoise did not write; move it away")
         inside = self.path.resolve()
         previous = [name for name in self._files if (inside / name).resolve().is_relative_to(inside)]
-        self._write_record(sorted({*previous, *staged}))
+        self._write_record(
+            {name: self._files.get(name, []) + staged.get(name, []) for name in [*previous, *staged]}
+        )
         for name in sorted(previous, key=lambda name: name != SUMMARY):
             (self.path / name).unlink(missing_ok=True)
         for name in sorted(staged, key=lambda name: name == SUMMARY):
             (self.path / name).parent.mkdir(exist_ok=True)
             (self.staging / name).replace(self.path / name)
-        self._write_record(sorted(staged))
+        self._write_record(staged)
         for folder in {(self.path / name).parent for name in previous} - {self.path}:
             with contextlib.suppress(OSError):  # still in use
                 folder.rmdir()
