@@ -4,26 +4,35 @@ import logging
 from argparse import Namespace
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
 from analysis import io
 from analysis.commands.job import Job
 from analysis.errors import InputError
 from analysis.io.files import about
+from analysis.io.text.count_tables import find_count_table
 from analysis.noise.quality import umi_cell_filter
 
 log = logging.getLogger(__name__)
 
 
 def read_spike_counts(job: Job, path: str, args: Namespace, lengths: str | None = None) -> AnnData:
-    """The counts of `path`, with the spike-ins of ``--spikes`` marked."""
-    spikes = io.read_spikes(args.spikes, mix=args.mix, volume=args.volume, dilution=args.dilution)
-    counts = io.read_count_table(path)
+    """The counts of `path`, with the spike-ins of ``--spikes``, if there are any, marked."""
+    if args.spikes is None:
+        if any(value is not None for value in (args.mix, args.volume, args.dilution, args.min_spike_counts)):
+            raise InputError("--mix, --volume, --dilution and --min-spike-counts need --spikes")
+        spikes, adata = pd.DataFrame(), io.read_count_table(path)
+        adata.var["molecules"] = np.nan
+    else:
+        spikes = io.read_spikes(args.spikes, mix=args.mix, volume=args.volume, dilution=args.dilution)
+        counts = io.read_count_table(path)
+        with about(path):
+            adata = io.with_spikes(counts, spikes)
     if lengths:
-        io.attach_features(counts, lengths)
-    with about(path):
-        adata = io.with_spikes(counts, spikes)
-    job.record(path, args.spikes, lengths)
+        io.attach_features(adata, lengths)
+        adata.var.update(spikes)  # the spike-in table's own lengths come first
+    job.record(find_count_table(path), args.spikes, lengths)
     return adata
 
 

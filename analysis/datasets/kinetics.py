@@ -12,6 +12,7 @@ from anndata import AnnData
 from analysis import io
 from analysis.datasets.r_files import only_object
 from analysis.errors import InputError
+from analysis.io.experiments import Ambiguous
 from analysis.io.text.lengths import check_lengths
 
 Load = Callable[[str], pd.DataFrame]
@@ -26,7 +27,7 @@ def counts(
     labels: Path | None = None,
     column: str | None = None,
     rename: dict[str, str] | None = None,
-    ambiguous: str = "spliced",
+    ambiguous: Ambiguous = "spliced",
     compact_genome: bool = False,
 ) -> AnnData:
     """Any counts that ``scnoise fit`` reads.

@@ -1,9 +1,11 @@
 """Opening, checksumming and safely writing files."""
 
+import codecs
 import csv
 import gzip
 import hashlib
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from analysis.errors import InputError
 
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")  # control codes that no text has
 
 
 @contextmanager
@@ -44,6 +47,12 @@ def reading(path: PathLike) -> Iterator[Path]:
         except InputError:
             raise
         except UnicodeDecodeError as error:
+            if _BINARY.search(error.object) and not error.object.startswith(
+                (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            ):
+                raise InputError(
+                    "is a binary file, of a kind or with an extension that is not read here"
+                ) from error
             raise InputError("this is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from error
         except (IsADirectoryError, PermissionError) as error:
             raise InputError(f"cannot be opened ({error.strerror})") from error

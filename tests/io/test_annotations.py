@@ -7,7 +7,6 @@ from anndata import AnnData
 
 from analysis import io
 from analysis.errors import InputError
-from analysis.io.text.lengths import check_layer_order
 
 IDS = ["ENSMUSG00000029580", "ENSMUSG00000026276", "ENSMUSG00000086503"]
 GENES = list(zip(IDS, ["Actb", "Sept2", "Nkx2-1"], [1001, 5001, 9001], [4640, 35211, 31861], strict=True))
@@ -92,14 +91,6 @@ def test_unlabelled_transcript_lengths_are_noticed(tmp_path):
     assert lengths_of(genes(table.index), tmp_path, table.to_csv(), compact_genome=True) == table.tolist()
 
 
-def test_exchanged_layers_are_noticed_in_real_counts(shared):
-    adata = io.read_counts(shared / "mirror" / "heart_1k_v3.sd")
-    check_layer_order(adata)
-    adata.layers = {"unspliced": adata.layers["spliced"], "spliced": adata.layers["unspliced"]}
-    with pytest.raises(InputError, match="exchanged"):
-        check_layer_order(adata)
-
-
 BARCODES = ["".join(bases) for bases in np.random.default_rng(0).choice(list("ACGT"), (400, 16))]
 
 
@@ -136,10 +127,43 @@ def test_labels_that_differ_in_case_are_one_group(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "labels",
+    [
+        ["AA", "Aa", "aa"],
+        ["AABB", "AaBb", "aabb"],
+        ["Notch/Notch", "Notch/notch", "null"],
+        ["0.0", "1.0", "-dox"],
+    ],
+)
+def test_labels_are_not_rewritten(tmp_path, labels):
+    assert labelled(tmp_path, BARCODES[:3], zip(BARCODES, labels, strict=False)) == labels
+
+
+@pytest.mark.parametrize("shared", [3, 30, 60])
+@pytest.mark.parametrize("own", [1, 2])
+def test_one_librarys_table_labels_only_its_own_cells_of_an_aggregate(tmp_path, own, shared):
+    cells = [f"{b}-{own}" for b in BARCODES[:100]] + [f"{b}-{3 - own}" for b in BARCODES[100 - shared : 250]]
+    found = labelled(tmp_path, cells, [(f"{b}-1", "own") for b in BARCODES[:100]])
+    assert found == ["own"] * 100 + ["?"] * (150 + shared)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "type,well\nT,c1\nB,c2\nT,c3\ntotal,c4\ntotal,c5\n",
+        ",type,well\n1,T,c1\n2,B,c2\n3,T,c3\n4,total,c4\n5,total,c5\n",
+        "cell,type,well\nx1,T,c1\nx2,B,c2\nx3,T,c3\nx4,total,c4\nx5,total,c5\n",
+    ],
+)
+def test_the_column_that_matches_the_counts_names_the_cells(tmp_path, text):
+    assert labelled(tmp_path, ["c3", "c2", "c5"], [], header=text) == ["T", "B", "total"]
+
+
+@pytest.mark.parametrize(
     ("rows", "cause"),
     [
         ([(b, "T") for b in BARCODES[100:]], "only 0 of 100 cells"),
-        ([(b, "T") for b in BARCODES[98:]], "only 2 of 100 cells"),
+        ([(b, "T") for b in BARCODES[98:]], "only 0 of 100 cells"),
         ([(f"{b}-{n}", n) for b in BARCODES[:100] for n in (1, 2)], "several libraries"),
         ([(BARCODES[0], "T"), (BARCODES[0], "B")], "line 3: .* listed again"),
     ],

@@ -10,68 +10,33 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from anndata import AnnData
+import zarr
 from scipy import sparse
 
 from analysis import io
 from analysis.errors import InputError
-
-RNG = np.random.default_rng(0)
-U, S, A = (RNG.poisson(RNG.gamma(0.5, scale, (120, 60))) for scale in (1, 2, 0.5))
-CELLS = ["".join(RNG.choice(list("ACGT"), 16)) for _ in range(120)]
-IDS = [f"ENSMUSG{i:011d}.3" for i in range(60)]
-SYMBOLS = ["Actb", "Actb", *(f"Gene{i}" for i in range(58))]
-
-
-def annotated(var=None, **layers):
-    var = pd.DataFrame(index=IDS) if var is None else var
-    with warnings.catch_warnings(action="ignore"):  # of repeated names
-        return AnnData(np.log1p(S), obs=pd.DataFrame(index=CELLS), var=var, layers=layers)
-
-
-def write_loom(path, rows, **layers):
-    with h5py.File(path, "w") as file:
-        file["matrix"] = np.zeros(U.T.shape)
-        file["col_attrs/CellID"] = np.array(CELLS, dtype="S")
-        for name, values in rows.items():
-            file[f"row_attrs/{name}"] = np.array(values, dtype="S")
-        for name, layer in layers.items():
-            file.create_dataset(f"layers/{name}", data=layer.T.astype("uint16"), chunks=(16, 16))
-    return path
-
-
-def write_mtx(path, matrix):
-    rows, columns = np.nonzero(matrix)
-    entries = "".join(f"{r + 1} {c + 1} {matrix[r, c]}\n" for r, c in zip(rows, columns, strict=True))
-    size = f"{matrix.shape[0]} {matrix.shape[1]} {len(rows)}"
-    path.write_text(f"%%MatrixMarket matrix coordinate real general\n{size}\n{entries}")
-
-
-def write_kb(folder, cells=None):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, matrix in (("unspliced", U), ("spliced", S)):
-        rows = (cells or {}).get(name, np.arange(120))
-        write_mtx(folder / f"{name}.mtx", matrix[rows])
-        (folder / f"{name}.barcodes.txt").write_text("\n".join(np.array(CELLS)[rows]))
-        (folder / f"{name}.genes.txt").write_text("\n".join(IDS))
-    return folder
-
-
-def assert_counts(adata, unspliced=U, spliced=S):
-    assert adata.X is None
-    for name, expected in (("unspliced", unspliced), ("spliced", spliced)):
-        assert adata.layers[name].dtype == np.int32
-        np.testing.assert_array_equal(adata.layers[name].toarray(), expected)
+from tests.io.built import (
+    CELLS,
+    IDS,
+    RNG,
+    SYMBOLS,
+    A,
+    S,
+    U,
+    annotated,
+    assert_counts,
+    write,
+    write_kb,
+    write_loom,
+)
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_matrix, sparse.csc_matrix])
 @pytest.mark.parametrize("transposed", [False, True])
 @pytest.mark.parametrize("suffix", ["h5ad", "zarr"])
 def test_every_layout_gives_the_same_counts(tmp_path, form, transposed, suffix):
-    adata, path = annotated(unspliced=form(U), spliced=form(S)), tmp_path / f"counts.{suffix}"
-    with warnings.catch_warnings(action="ignore"):  # anndata's, about zarr versions
-        getattr(adata.T if transposed else adata, f"write_{suffix}")(path)
-    read = io.read_counts(path)
+    adata = annotated(unspliced=form(U), spliced=form(S))
+    read = io.read_counts(write(adata.T if transposed else adata, tmp_path / f"counts.{suffix}"))
     assert_counts(read)
     assert (list(read.obs_names), list(read.var_names)) == (CELLS, IDS)
 
@@ -103,6 +68,71 @@ def test_ambiguous_counts_follow_the_rule(caplog, rule, unspliced, spliced):
     adata = annotated(nascent=U, mature=S, ambiguous=A, unspliced=U, spliced=S + A)
     assert_counts(io.read_counts(adata, ambiguous=rule), unspliced, spliced)
     assert "mbiguous counts were" in caplog.text
+
+
+def test_ambiguous_counts_are_kept_apart_or_placed_but_never_lost():
+    read = io.read_counts(annotated(unspliced=U, spliced=S, ambiguous=A), ambiguous="auto")
+    np.testing.assert_array_equal(sum(layer.toarray() for layer in read.layers.values()), U + S + A)
+
+
+def test_spanning_reads_are_unspliced_and_other_layers_are_named(caplog):
+    caplog.set_level(logging.INFO)
+    assert_counts(io.read_counts(annotated(exon=S, intron=U, spanning=A, antisense=A)), U + A, S)
+    assert "left out 'antisense'" in caplog.text
+
+
+def test_layers_of_any_name_and_type():
+    assert_counts(io.read_counts(annotated(new=U.astype(np.float16), old=S), layers=("new", "old")))
+
+
+def test_labels_stored_as_codes_get_their_names(tmp_path):
+    path = write(annotated(unspliced=U, spliced=S), tmp_path / "seurat.h5ad")
+    with h5py.File(path, "r+") as file:
+        file["obs"].attrs.update({"encoding-version": "0.1.0", "column-order": ["cluster"]})
+        file["obs/cluster"] = np.resize(np.int32([1, 0, -(2**31)]), 120)
+        file["obs/__categories/cluster"] = ["1", "2"]
+    assert io.read_counts(path).obs["cluster"][:3].astype(object).fillna("?").tolist() == ["2", "1", "?"]
+
+
+@pytest.mark.parametrize("backed", [False, True])
+@pytest.mark.parametrize("part", ["data", "indices", "indptr"])
+@pytest.mark.parametrize("chunk", [0, 1, -1])
+def test_a_zarr_store_that_lacks_a_chunk_is_refused(tmp_path, part, chunk, backed):
+    path = write(annotated(unspliced=sparse.csr_matrix(U), spliced=sparse.csr_matrix(S)), tmp_path / "a.zarr")
+    layer = zarr.open_group(path, use_consolidated=False)["layers/spliced"]
+    layer.create_array(part, data=layer[part][:], chunks=(layer[part].size // 4,), overwrite=True)
+    with warnings.catch_warnings(action="ignore"):
+        zarr.consolidate_metadata(path)
+    assert_counts(io.read_counts(path))
+    sorted(file for file in (path / "layers/spliced" / part).rglob("*") if file.name.isdigit())[
+        chunk
+    ].unlink()
+    with pytest.raises(InputError, match="chunks of layers/spliced are missing"):
+        io.read_counts(path, backed=backed)
+
+
+def test_kb_samples_that_share_barcodes_stay_apart(tmp_path):
+    samples = np.repeat(["A" * 16, "A" * 15 + "C"], 60)
+    for name in ("unspliced", "spliced"):
+        (write_kb(tmp_path) / f"{name}.barcodes.prefix.txt").write_text("\n".join(samples))
+    for name in ("unspliced", "spliced"):
+        (tmp_path / f"{name}.barcodes.txt").write_text("\n".join(CELLS[:60] * 2))
+    assert_counts(read := io.read_counts(tmp_path))
+    assert list(read.obs["library"]) == list(samples)
+    assert read.obs_names[60] == samples[60] + CELLS[0]
+
+
+def test_early_starsolo_has_three_counts_in_one_matrix(tmp_path):
+    (folder := tmp_path / "Velocyto" / "raw").mkdir(parents=True)
+    lines = [f"{g + 1} {c + 1} {S[c, g]} {U[c, g]} {A[c, g]}\n" for c, g in np.argwhere(U + S + A)]
+    head = f"%%MatrixMarket matrix coordinate integer general\n%\n60 120 {len(lines)}\n"
+    (folder / "matrix.mtx").write_text(head + "".join(lines))
+    (folder / "barcodes.tsv").write_text("\n".join(CELLS))
+    (folder / "features.tsv").write_text("\n".join(IDS))
+    assert_counts(io.read_counts(tmp_path, ambiguous="spliced"), U, S + A)
+    (folder / "matrix.mtx").write_text(head + "".join(lines[:-5]))
+    with pytest.raises(InputError, match="incomplete"):
+        io.read_counts(tmp_path)
 
 
 def test_an_anndata_is_left_unchanged():

@@ -125,46 +125,24 @@ def test_collision_corrected_counts_stay_fractional(saved):
     np.testing.assert_allclose(io.read_count_table(saved(corrected.to_csv())).to_df().T, corrected)
 
 
+def test_a_workbook_gives_its_first_filled_sheet(tmp_path, caplog):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="empty")
+        EXPECTED.to_excel(book, sheet_name="counts", startrow=2)
+        EXPECTED.T.to_excel(book, sheet_name="notes")
+    assert_table(io.read_count_table(tmp_path / "a.xlsx"))
+    assert "left out 'notes'" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.rds", "a.parquet", "a.xlsx", "a.h5"])
 @pytest.mark.parametrize(
-    "text",
-    [
-        "id,molecules\nERCC-00002,5419.5\nERCC-00003,0.25\nERCC-00004,30\n",
-        "Spike-ins\nMolecules per cell;Spike\n5419,5;ERCC.00002\n0,25;ERCC_00003\n30;gERCC-00004\n",
-        "ERCC-00002 5419.5\nERCC-00003 0.25\nERCC-00004 30\n",
-    ],
+    "content", [gzip.compress(CLEAN.encode(), mtime=0), b"X\n\0\0\0\3\0\4", b"\x89HDF\0\xff"]
 )
-def test_spikes_are_matched_and_absent_ones_count_as_zero(saved, text):
-    adata = io.with_spikes(io.read_count_table(saved(CLEAN)), io.read_spikes(saved(text, "spikes.txt")))
-    np.testing.assert_array_equal(adata.var["molecules"], [np.nan, np.nan, 5419.5, 0.25, 30])
-    assert_table(adata, EXPECTED.reindex([*EXPECTED.index, "ERCC-00004"], fill_value=0))
-
-
-def test_the_vendors_ercc_table(shared):
-    path = shared / "mirror" / "ercc_concentrations.txt"
-    spikes = io.read_spikes(path, mix=2, volume=0.5, dilution=40_000)
-    assert len(spikes) == 92
-    assert spikes.loc["ERCC-00130", "molecules"] == pytest.approx(7500e-18 * 6.02214076e23 * 0.5 / 40_000)
-    with pytest.raises(InputError, match="--volume and --dilution are all needed"):
-        io.read_spikes(path, mix=1)
-
-
-def test_spikes_that_are_not_in_the_counts(saved):
-    spikes = io.read_spikes(saved("id,molecules\nSIRV1,5\nSIRV2,50\n", "spikes.csv"))
-    with pytest.raises(InputError, match="none of the spike-ins"):
-        io.with_spikes(io.read_count_table(saved(CLEAN)), spikes)
-
-
-def test_allele_tables_are_aligned_by_name(saved):
-    other = (EXPECTED + 1).iloc[:0:-1, ::-1]
-    alleles = io.read_alleles(saved(CLEAN), saved(other.to_csv(), "b.csv"))
-    np.testing.assert_array_equal(alleles.to_df("allele_a").T, EXPECTED)
-    np.testing.assert_array_equal(
-        alleles.to_df("allele_b").T, (EXPECTED.to_numpy() + 1) * [[0], [1], [1], [1]]
-    )
-    with pytest.raises(InputError, match="only 0 cells in common"):
-        io.read_alleles(saved(CLEAN), saved(other.add_suffix("_b").to_csv(), "b.csv"))
-    with pytest.raises(InputError, match="the same counts"):
-        io.read_alleles(saved(CLEAN), saved(CLEAN, "b.csv"))
+@pytest.mark.parametrize("read", [io.read_count_table, io.read_labels])
+def test_a_binary_file_is_not_told_to_be_saved_as_csv(saved, read, content, name):
+    with pytest.raises(InputError, match=r"binary|cannot be read") as refusal:
+        read(saved(content, name))
+    assert "CSV" not in str(refusal.value)
 
 
 def test_csv_text_stays_text_in_a_spreadsheet(tmp_path):

@@ -1,9 +1,10 @@
 """The layers of h5ad, zarr and loom files, read one at a time and never made dense."""
 
+import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,13 @@ from anndata.io import read_elem, sparse_dataset
 from scipy import sparse
 
 from analysis.errors import InputError
-from analysis.io.files import extension
-from analysis.io.names import ID_COLUMNS, SYMBOL_COLUMNS, find_name, listed
+from analysis.io.containers.disk import DiskLayer
+from analysis.io.containers.values import BLOCK
+from analysis.io.files import extension, reading
+from analysis.io.names import ID_COLUMNS, SYMBOL_COLUMNS, are_barcodes, are_ensembl_ids, find_name, listed
 
-BLOCK = 1 << 22  # values handled at a time, so that no step needs a second copy of a matrix
+log = logging.getLogger(__name__)
+
 CONTAINERS = (".h5ad", ".loom", ".zarr")
 _CELL_COLUMNS = ("obs_names", "CellID", "barcode", "barcodes", "cell", "cell_names", "index")
 
@@ -34,11 +38,14 @@ class Source:
         called ``X``.
     obs, var
         Cell and gene attributes, indexed by name.
+    on_disk
+        For each layer that is stored cell by cell, a function that opens it to be read in pieces.
     """
 
     layers: Mapping[str, Callable[[], Any]]
     obs: pd.DataFrame
     var: pd.DataFrame
+    on_disk: Mapping[str, Callable[[], DiskLayer]] = field(default_factory=dict)
 
 
 @contextmanager
@@ -46,32 +53,60 @@ def open_container(path: Path, dtype: type = np.float32) -> Iterator[Source]:
     """Open an h5ad, zarr or loom file whose layers will be read as `dtype`."""
     if path.suffix.lower() == ".gz":
         raise InputError(f"a gzipped {extension(path)} file cannot be read in place; gunzip it first")
-    if extension(path) == ".zarr":
-        import zarr
-
-        yield _anndata(zarr.open_group(path, mode="r"), dtype)
-        return
-    with h5py.File(path, "r") as file:
-        yield _loom(file, dtype) if "row_attrs" in file else _anndata(file, dtype)
+    with ExitStack() as stack:
+        root = _root(path)
+        if isinstance(root, h5py.File):
+            stack.enter_context(root)
+        yield _loom(root, dtype) if "row_attrs" in root else _anndata(path, root, dtype)
 
 
-def _anndata(root: Any, dtype: type) -> Source:
+def _root(path: Path) -> Any:
+    if extension(path) != ".zarr":
+        return h5py.File(path, "r")
+    import zarr
+
+    return zarr.open_group(path, mode="r")
+
+
+def _anndata(path: Path, root: Any, dtype: type) -> Source:
     if "obs" not in root or "var" not in root:
         raise InputError(f"is neither an AnnData nor a loom file; it holds {listed(root)}")
-    layers = {name: root["layers"][name] for name in root.get("layers", ())}
-    if "X" in root:
-        layers["X"] = root["X"]
+    keys = {name: f"layers/{name}" for name in root.get("layers", ())} | ({"X": "X"} if "X" in root else {})
+    by_cell = [name for name, key in keys.items() if root[key].attrs.get("encoding-type") == "csr_matrix"]
     with warnings.catch_warnings(action="ignore"):  # about the formats of earlier anndata versions
-        obs, var = _attributes(root["obs"]), _attributes(root["var"])
-    return Source({name: partial(_matrix, layer, dtype) for name, layer in layers.items()}, obs, var)
+        obs, var = _attributes(root, "obs"), _attributes(root, "var")
+    return Source(
+        {name: partial(_matrix, root[key], dtype) for name, key in keys.items()},
+        obs,
+        var,
+        {name: partial(_disk_layer, path, keys[name], dtype) for name in by_cell},
+    )
 
 
-def _attributes(element: Any) -> pd.DataFrame:
-    table = read_elem(element)
+def _attributes(root: Any, key: str) -> pd.DataFrame:
+    """Cell or gene attributes, with the names of labels that SeuratDisk or early anndata stored as codes."""
+    table = read_elem(root[key])
     if isinstance(table, np.ndarray):  # a record array, from anndata before 0.7
         table = pd.DataFrame({name: _decoded(table[name]) for name in table.dtype.names or ()})
-        return table.set_index(table.columns[0])
+        table = table.set_index(table.columns[0])
+        places = {name: f"uns/{name}_categories" for name in table}
+    else:
+        places = {name: f"{key}/__categories/{name}" for name in table}
+    for name, place in places.items():
+        if table[name].dtype.kind in "iu" and place in root:
+            codes = np.maximum(table[name].to_numpy(dtype=int), -1)  # R's NA is the lowest integer
+            table[name] = pd.Categorical.from_codes(codes, _decoded(root[place][...]))
     return table
+
+
+def oriented(source: Source) -> Source:
+    """`source` with cells as rows, if its names show that it was stored the other way round."""
+    genes_first = are_barcodes(source.var.index) or are_ensembl_ids(source.obs.index[:1000])
+    if not genes_first or are_barcodes(source.obs.index):
+        return source
+    log.info("The matrix was stored with genes and cells exchanged, and has been transposed.")
+    layers = {name: partial(lambda read: read().T, read) for name, read in source.layers.items()}
+    return Source(layers, source.var, source.obs)
 
 
 def _decoded(values: np.ndarray) -> np.ndarray:
@@ -113,8 +148,35 @@ def _matrix(element: Any, dtype: type) -> Any:
         return (
             sparse.vstack(blocks, format="csr") if blocks else sparse.csr_matrix(element.shape, dtype=dtype)
         )
-    stored = sparse_dataset(element).to_memory()
+    return _checked(_compressed(element).to_memory(), dtype)
+
+
+def _compressed(element: Any) -> Any:
+    """anndata's view of a sparse matrix, if all of it is there: zarr reads a lost chunk as zeros."""
+    dataset, entries = sparse_dataset(element), element["data"].shape[0]
+    if not isinstance(element, h5py.Group):
+        lengths = np.diff(element["indptr"][...].astype(np.int64))
+        lost = any(element[part].nchunks_initialized < element[part].nchunks for part in ("data", "indices"))
+        longest = dataset.shape[dataset.format == "csr"]
+        if entries and (lost or lengths.sum() != entries or lengths.min() < 0 or lengths.max() > longest):
+            raise InputError(f"chunks of {element.name.lstrip('/')} are missing; copy the whole store again")
+    return dataset
+
+
+def _checked(stored: Any, dtype: type) -> Any:
     parts = stored.data.astype(dtype, copy=False), stored.indices, stored.indptr
     matrix = (sparse.csr_matrix if stored.format == "csr" else sparse.csc_matrix)(parts, shape=stored.shape)
     matrix.check_format()  # compiled loops trust the indices
     return matrix
+
+
+def _disk_layer(path: Path, key: str, dtype: type) -> DiskLayer:
+    """The file is opened anew, and stays open for as long as the layer is in use."""
+    element = _root(path)[key]
+    dataset = _compressed(element)
+
+    def read(start: int, stop: int) -> Any:
+        with reading(path):
+            return _checked(dataset[start:stop], dtype)
+
+    return DiskLayer(read, dataset.shape, element["data"].shape[0])

@@ -6,31 +6,32 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy import io, sparse
+from scipy import sparse
 
 from analysis.errors import InputError
 from analysis.io.containers.layers import CONTAINERS, Source
-from analysis.io.files import extension, open_text, reading
+from analysis.io.containers.libraries import LIBRARY
+from analysis.io.containers.matrix_market import counts_per_entry, existing, read_matrix, read_names, required
+from analysis.io.files import extension
 from analysis.io.names import listed
 
 log = logging.getLogger(__name__)
 
 _LAYER = re.compile(r"(?:(.+)\.)?(unspliced|spliced|nascent|mature|ambiguous)\.mtx(?:\.gz)?")
 _ALEVIN = "quants_mat.mtx"
+_ONE_MATRIX = "matrix.mtx"
+_THREE_LAYERS = ("spliced", "unspliced", "ambiguous")
 _DEPTH = 4
 
 
-def _existing(folder: Path, *names: str) -> Path | None:
-    candidates = (folder / f"{name}{end}" for name in names for end in ("", ".gz"))
-    return next((path for path in candidates if path.is_file()), None)
-
-
-def _required(folder: Path, *names: str) -> Path:
-    if path := _existing(folder, *names):
-        return path
-    raise InputError(f"{folder / names[0]} is missing, so the matrix has no names")
+def _holds_layers(path: Path) -> bool:
+    name = path.name.removesuffix(".gz")
+    return (
+        bool(_LAYER.fullmatch(name))
+        or name == _ALEVIN
+        or (name == _ONE_MATRIX and counts_per_entry(path) == 3)
+    )
 
 
 def locate(folder: Path) -> Path:
@@ -41,9 +42,7 @@ def locate(folder: Path) -> Path:
     found: list[Path] = []
     for depth in range(_DEPTH):
         files = sorted(folder.glob("*/" * depth + "*.mtx*"))
-        found += [
-            f.parent for f in files if _LAYER.fullmatch(f.name) or f.name.removesuffix(".gz") == _ALEVIN
-        ]
+        found += [file.parent for file in files if _holds_layers(file)]
         if found and depth == 0:
             return folder
     found = list(dict.fromkeys(found))
@@ -66,18 +65,20 @@ def locate(folder: Path) -> Path:
 
 def open_matrices(folder: Path) -> Source:
     """Open a folder of Matrix Market files that `locate` found."""
-    if path := _existing(folder, _ALEVIN):
+    if path := existing(folder, _ALEVIN):
         return _alevin(path)
     matches = {path: found for path in sorted(folder.iterdir()) if (found := _LAYER.fullmatch(path.name))}
+    if not matches:
+        return _early_starsolo(required(folder, _ONE_MATRIX))
     paths, cells, genes = {}, {}, {}
     for path, found in matches.items():
         name, stem = found[2], found[1] or found[2]
         paths[name] = path
-        cells[name] = _names(_required(folder, "barcodes.tsv", f"{stem}.barcodes.txt")).index
-        table = _required(folder, "features.tsv", "genes.tsv", f"{stem}.genes.txt")
-        genes[name] = _names(table)
-        if symbols := _existing(folder, f"{stem}.genes.names.txt"):
-            genes[name]["symbol"] = _names(symbols).index
+        cells[name] = _barcodes(folder, stem)
+        table = required(folder, "features.tsv", "genes.tsv", f"{stem}.genes.txt")
+        genes[name] = read_names(table)
+        if symbols := existing(folder, f"{stem}.genes.names.txt"):
+            genes[name]["symbol"] = read_names(symbols).index
     var = next(iter(genes.values()))
     if not all(table.index.equals(var.index) for table in genes.values()):
         raise InputError("its matrices list different genes, so they are not from one run")
@@ -92,49 +93,51 @@ def open_matrices(folder: Path) -> Source:
 
     def read(name: str) -> Any:
         genes_first = table.name.startswith(("features", "genes"))
-        matrix = _matrix(paths[name], len(cells[name]), len(var), genes_first)
+        matrix = read_matrix(paths[name], len(cells[name]), len(var), genes_first)
         rows = matrix.row if cells[name].equals(barcodes) else barcodes.get_indexer(cells[name])[matrix.row]
         return sparse.csr_matrix((matrix.data, (rows, matrix.col)), shape=(len(barcodes), len(var)))
 
-    return Source({name: partial(read, name) for name in paths}, pd.DataFrame(index=barcodes), var)
+    obs = pd.DataFrame(index=barcodes)
+    if prefixes := existing(folder, f"{stem}.barcodes.prefix.txt"):
+        obs[LIBRARY] = pd.Categorical(barcodes.str[: len(read_names(prefixes).index[0])])
+    return Source({name: partial(read, name) for name in paths}, obs, var)
 
 
-def _names(path: Path) -> pd.DataFrame:
-    """A list of ids, with symbols if there is a second column."""
-    with reading(path), open_text(path) as stream:
-        rows = [line for line in stream.read().splitlines() if line.strip()]
-    table = pd.DataFrame(index=pd.Index([row.partition("\t")[0] for row in rows], dtype=object))
-    if rows and all("\t" in row for row in rows):
-        table["symbol"] = [row.split("\t")[1] for row in rows]
-    return table
+def _barcodes(folder: Path, stem: str) -> pd.Index:
+    """Where kb counted several samples, a cell's name starts with its sample's barcode."""
+    barcodes = read_names(required(folder, "barcodes.tsv", f"{stem}.barcodes.txt")).index
+    if path := existing(folder, f"{stem}.barcodes.prefix.txt"):
+        samples = read_names(path).index
+        if len(samples) != len(barcodes):
+            raise InputError(f"{path.name} has {len(samples):,} lines for {len(barcodes):,} barcodes")
+        return samples + barcodes
+    return barcodes
 
 
-def _matrix(path: Path, cells: int, genes: int, genes_first: bool) -> Any:
-    """Cells x genes, in coordinate form. The tool's habit decides only for a square matrix."""
-    with reading(path):
-        shape = io.mminfo(path)[:2]
-        if sorted(shape) != sorted((cells, genes)):
-            raise InputError(
-                f"is {shape[0]:,} x {shape[1]:,}, but the lists beside it name "
-                f"{cells:,} barcodes and {genes:,} genes"
-            )
-        matrix = sparse.coo_matrix(io.mmread(path, spmatrix=False))
-    matrix.data = matrix.data.astype(np.float32)
-    return matrix.T if (genes_first if cells == genes else shape[0] == genes) else matrix
+def _early_starsolo(path: Path) -> Source:
+    """One matrix, whose entries each have a spliced, an unspliced and an ambiguous count."""
+    barcodes = read_names(required(path.parent, "barcodes.tsv")).index
+    var = read_names(required(path.parent, "features.tsv", "genes.tsv"))
+
+    def read(column: int) -> Any:
+        return read_matrix(path, len(barcodes), len(var), True, column).tocsr()
+
+    layers = {name: partial(read, column) for column, name in enumerate(_THREE_LAYERS)}
+    return Source(layers, pd.DataFrame(index=barcodes), var)
 
 
 def _alevin(path: Path) -> Source:
     """USA mode: the columns are every gene's spliced counts, then ``-U``, then ``-A``."""
-    barcodes = _names(_required(path.parent, "quants_mat_rows.txt")).index
-    columns = _names(_required(path.parent, "quants_mat_cols.txt")).index
+    barcodes = read_names(required(path.parent, "quants_mat_rows.txt")).index
+    columns = read_names(required(path.parent, "quants_mat_cols.txt")).index
     n = len(columns) // 3
     ids = columns[:n]
     if not n or list(columns[n:]) != [f"{gene}-{kind}" for kind in "UA" for gene in ids]:
         raise InputError("alevin-fry was not run in USA mode, so there are no unspliced counts")
-    whole = cache(lambda: _matrix(path, len(barcodes), len(columns), False).tocsr())
+    whole = cache(lambda: read_matrix(path, len(barcodes), len(columns), False).tocsr())
 
     def read(part: int) -> Any:
         return whole()[:, part * n : (part + 1) * n]
 
-    layers = {name: partial(read, part) for part, name in enumerate(("spliced", "unspliced", "ambiguous"))}
+    layers = {name: partial(read, part) for part, name in enumerate(_THREE_LAYERS)}
     return Source(layers, pd.DataFrame(index=barcodes), pd.DataFrame(index=ids))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.io.containers.layers import BLOCK
 
 log = logging.getLogger(__name__)
 
+BLOCK = 1 << 22  # values handled at a time, so that no step needs a second copy of a matrix
 MAX_UMIS = 2**24 - 1  # the largest count that every format, float32 included, holds exactly
 _MAX_ROUNDING_SHIFT = 0.05
 _SAMPLE_CELLS = 200
@@ -23,8 +23,20 @@ def _are_whole(values: np.ndarray) -> np.ndarray:
     return np.abs(values - np.rint(values)) < 1e-3
 
 
-def check_counts(matrix: Any, name: str) -> int:
+def _check_range(block: np.ndarray, name: str, limit: float = np.inf) -> None:
+    low, high = block.min(), block.max()
+    if not np.isfinite([low, high]).all():
+        raise InputError(f"{name} has missing (NaN) or infinite values; raw counts are needed")
+    if low < 0:
+        raise InputError(f"{name} has negative values, as scaled data does; raw counts are needed")
+    if high > limit:
+        raise InputError(f"{name} has a count of {high:,.0f}; the limit is {limit:,}")
+
+
+def check_counts(matrix: Any, name: str, *, blanks: bool = False) -> int:
     """Refuse missing, negative, normalised or log values in a sparse cells x features matrix.
+
+    With `blanks`, values may be missing.
 
     Returns
     -------
@@ -32,10 +44,8 @@ def check_counts(matrix: Any, name: str) -> int:
     """
     fractional = 0
     for block in _blocks(matrix.data):
-        if not np.isfinite(block).all():
-            raise InputError(f"{name} has missing (NaN) or infinite values; raw counts are needed")
-        if block.min() < 0:
-            raise InputError(f"{name} has negative values, as scaled data does; raw counts are needed")
+        block = np.nan_to_num(block, posinf=np.inf, neginf=-np.inf) if blanks else block
+        _check_range(block, name)
         fractional += int(np.count_nonzero(block != np.rint(block)))
     if fractional and (kind := _transformation(matrix)):
         raise InputError(f"{name} holds {kind} values; raw counts are needed")
@@ -49,6 +59,7 @@ def _transformation(matrix: Any) -> str | None:
     single molecule just above 1 in every cell. Normalising does neither.
     """
     cells = matrix[:: max(1, matrix.shape[0] // _SAMPLE_CELLS)].tocsr().astype(np.float64)
+    np.nan_to_num(cells.data, copy=False)
     cells.eliminate_zeros()
     cells = cells[np.diff(cells.indptr) > 0]
     values = cells.data
@@ -67,6 +78,17 @@ def _transformation(matrix: Any) -> str | None:
     return "normalised (hardly any is a whole number)"
 
 
+def rounded(matrix: Any, name: str) -> Any:
+    """A float32 matrix as int32, in its own memory."""
+    matrix.sum_duplicates()
+    for block in _blocks(matrix.data):
+        _check_range(block, name, MAX_UMIS)
+        block.view(np.int32)[:] = np.rint(block)
+    matrix.data = matrix.data.view(np.int32)
+    matrix.eliminate_zeros()
+    return matrix
+
+
 def as_integers(matrix: Any, name: str) -> Any:
     """Check a float32 matrix and turn it into int32 in its own memory.
 
@@ -75,12 +97,8 @@ def as_integers(matrix: Any, name: str) -> Any:
     """
     matrix.sum_duplicates()
     fractional = check_counts(matrix, name)
-    if matrix.nnz and matrix.data.max() > MAX_UMIS:
-        raise InputError(f"{name} has a count of {matrix.data.max():,.0f}; the limit is {MAX_UMIS:,}")
-    before = matrix.data.sum(dtype=np.float64) if fractional else 0.0
-    for block in _blocks(matrix.data):
-        block.view(np.int32)[:] = np.rint(block)
-    matrix.data = matrix.data.view(np.int32)
+    before, stored = matrix.data.sum(dtype=np.float64) if fractional else 0.0, matrix.nnz
+    matrix = rounded(matrix, name)
     if fractional:
         shift = matrix.data.sum(dtype=np.int64) / before - 1
         if abs(shift) > _MAX_ROUNDING_SHIFT:
@@ -92,7 +110,6 @@ def as_integers(matrix: Any, name: str) -> Any:
         log.info(
             "%s holds fractional expected counts: %.1f%% of its values were rounded to the nearest whole "
             "number, which changed its total by %+.2f%%.",
-            *(name.capitalize(), 100 * fractional / matrix.nnz, 100 * shift),
+            *(name.capitalize(), 100 * fractional / stored, 100 * shift),
         )
-    matrix.eliminate_zeros()
     return matrix

@@ -12,11 +12,13 @@ from scipy import sparse
 
 from analysis.errors import InputError
 from analysis.io import names
-from analysis.io.containers.counts import oriented
-from analysis.io.containers.layers import BLOCK, CONTAINERS, open_container
-from analysis.io.containers.values import check_counts
+from analysis.io.containers.cell_ranger import is_cell_ranger, locate_matrix, open_cell_ranger
+from analysis.io.containers.layers import CONTAINERS, Source, open_container, oriented
+from analysis.io.containers.values import BLOCK, check_counts
 from analysis.io.files import PathLike, extension, reading
-from analysis.io.text.delimited import TOTALS, Layout, find_layout, is_number, lines, numbers, parse, split
+from analysis.io.text.delimited import TOTALS, Layout, find_layout, lines, parse, split
+from analysis.io.text.numbers import MISSING, is_number, numbers
+from analysis.io.text.summaries import without_summaries
 
 log = logging.getLogger(__name__)
 
@@ -34,47 +36,74 @@ _SUMMARY_ROWS = (
 
 
 def read_count_table(path: PathLike) -> AnnData:
-    """Read a features x cells table with ids in its first column, or an h5ad, loom or zarr file.
+    """Read a features x cells table with ids in its first column, or a count matrix of another kind.
 
-    Summary rows (htseq's ``__no_feature``) and annotation columns (featureCounts' ``Chr`` to ``Length``) are
-    left out. Expected and collision-corrected counts stay fractional; normalised and log data are refused.
+    The table is text or a workbook. Rows and columns that are not features and cells are left out: htseq's
+    ``__no_feature``, featureCounts' ``Chr`` to ``Length``, and totals, means or lengths under any name. The
+    other kinds are h5ad, loom and zarr files, and Cell Ranger's folders and ``.h5`` files. Expected and
+    collision-corrected counts stay fractional; normalised and log data are refused.
 
     Returns
     -------
-    Cells x features, with sparse counts in ``X``. ERCC ids take the vendor's spelling. If names repeat,
-    they are made unique and ``var["symbol"]`` keeps them as they were.
+    Cells x features, with sparse counts in ``X``. ERCC ids take the vendor's spelling. Names that repeat are
+    made unique. ``var["symbol"]`` then keeps them as they were; from Cell Ranger it holds the genes' symbols.
     """
-    with reading(path) as file:
-        counts, obs, var = _from_container(file) if extension(file) in CONTAINERS else _from_text(file)
+    adata = read_matrix_of_counts(path, np.float64)
+    return AnnData(adata.X, obs=adata.obs, var=adata.var.filter(["symbol"]))
+
+
+def find_count_table(path: PathLike) -> Path:
+    """The very file or folder that `read_count_table` reads when it is given `path`."""
+    with reading(path) as found:
+        found = found.parent if extension(found) == ".mtx" else found
+        return locate_matrix(found) if found.is_dir() and extension(found) != ".zarr" else found
+
+
+def read_matrix_of_counts(
+    path: PathLike, dtype: type, *, layer: str | None = None, blanks: bool = False
+) -> AnnData:
+    """As `read_count_table`, with all of the file's ``var``, and ``uns["repeats"]`` true if names repeated.
+
+    With `blanks`, a missing count is NaN instead of an error.
+    """
+    with reading(find_count_table(path)) as file:
+        if file.is_dir() or extension(file) in (*CONTAINERS, ".h5"):
+            counts, obs, var = _from_container(file, dtype, layer)
+        else:
+            counts, obs, var = _from_text(file, blanks)
         keep = ~var.index.str.lstrip("_").str.lower().isin(_SUMMARY_ROWS)
         if not keep.all():
             log.info("%s: left out the summary rows %s.", file.name, names.listed(var.index[~keep]))
-            counts, var = counts[:, keep], var[keep]
+            counts, var = counts[:, keep], var[keep].copy()
         if not counts.count_nonzero():
             raise InputError("holds no counts")
-        if check_counts(counts, "the table"):
+        if check_counts(counts, "the table", blanks=blanks):
             log.info("%s holds fractional expected or collision-corrected counts.", file.name)
         ids = var.index.map(names.spike_id)
         var.index = names.made_unique(ids, "feature names")
         if ids.has_duplicates:
             var["symbol"] = ids
     log.info("Read %s features x %s cells from %s.", f"{len(var):,}", f"{len(obs):,}", file.name)
-    return AnnData(counts.tocsr(), obs=obs, var=var)
+    counts = counts.tocsr().astype(dtype, copy=False)
+    return AnnData(counts, obs=obs, var=var, uns={"repeats": ids.has_duplicates})
 
 
-def _from_container(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
-    with open_container(path, np.float64) as opened:
-        source = oriented(opened)
-        layer = names.find_name(source.layers, ["counts", "raw_counts", "X"])
-        if layer is None:
-            raise InputError(
-                f"has neither X nor a 'counts' layer. Layers found: {names.listed(source.layers, 20)}"
-            )
+def _from_container(path: Path, dtype: type, layer: str | None) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+    def read(source: Source) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+        name = names.find_name(source.layers, [layer] if layer else ["counts", "raw_counts", "X"])
+        if name is None:
+            wanted = f"no layer {layer!r}" if layer else "neither X nor a 'counts' layer"
+            raise InputError(f"has {wanted}. Layers found: {names.listed(source.layers, 20)}")
         obs = source.obs.set_axis(names.made_unique(map(str, source.obs.index), "cell names"))
-        return source.layers[layer](), obs, pd.DataFrame(index=source.var.index.astype(str))
+        return source.layers[name](), obs, source.var.set_axis(source.var.index.astype(str))
+
+    if extension(path) not in CONTAINERS and (path.is_dir() or is_cell_ranger(path)):
+        return read(open_cell_ranger(path))
+    with open_container(path, dtype) as opened:
+        return read(oriented(opened))
 
 
-def _from_text(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+def _from_text(path: Path, blanks: bool) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     layout = find_layout(path)
     if layout.width > MAX_CELLS + 1:
         raise InputError(f"has {layout.width:,} columns; the limit for a text table is {MAX_CELLS:,} cells")
@@ -92,15 +121,24 @@ def _from_text(path: Path) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     blocks = []
     records = (item for item in lines(path, layout.start) if not item[1].startswith("# "))
     while block := list(itertools.islice(records, max(1, BLOCK // layout.width))):
-        ids, values = _parse(block, layout, key, columns)
+        ids, values = _parse(block, layout, key, columns, blanks)
         features += ids
         blocks.append(sparse.csr_matrix(values))
     counts = sparse.vstack(blocks, format="csr")
     rows = pd.Index(features, dtype=object)
-    if any(names.spike_id(name).startswith("ERCC-") for name in cells) or names.are_ensembl_ids(cells):
+    if _are_features(cells) or (names.are_barcodes(rows) and not names.are_barcodes(cells)):
         log.info("%s has cells as rows, and has been transposed.", path.name)
-        return counts, pd.DataFrame(index=names.made_unique(rows, "cell names")), pd.DataFrame(index=cells)
-    return counts.T, pd.DataFrame(index=cells), pd.DataFrame(index=rows)
+        cells, rows = names.made_unique(rows, "cell names"), cells
+    else:
+        counts = counts.T
+    is_cell, is_feature = without_summaries(counts, cells, rows)
+    if not (is_cell.all() and is_feature.all()):
+        counts, cells, rows = counts[is_cell][:, is_feature], cells[is_cell], rows[is_feature]
+    return counts, pd.DataFrame(index=cells), pd.DataFrame(index=rows)
+
+
+def _are_features(header: pd.Index) -> bool:
+    return any(names.spike_id(name).startswith("ERCC-") for name in header) or names.are_ensembl_ids(header)
 
 
 def _numbered_header(path: Path, layout: Layout) -> Layout:
@@ -118,7 +156,7 @@ def _columns(header: list[str], sample: np.ndarray) -> tuple[int, list[int]]:
         return any(is_number(row[i]) for row in sample)
 
     def is_text(i: int) -> bool:
-        return not has_numbers(i) and any(row[i].lower() not in ("", "na", "nan") for row in sample)
+        return not has_numbers(i) and any(row[i].lower() not in MISSING for row in sample)
 
     row_numbers = not header[0] and all(row[0].isdigit() or not row[0] for row in sample) and is_text(1)
     key = 1 if row_numbers else 0
@@ -139,36 +177,50 @@ def _columns(header: list[str], sample: np.ndarray) -> tuple[int, list[int]]:
 
 def _may_be_thousands(values: np.ndarray) -> bool:
     """Whether every value with a point reads as well with the point marking thousands, as in 1.200."""
+    values = np.nan_to_num(values)
     if values.max() >= 1000:
         return False
     pointed = values[values != np.rint(values)]
     return len(pointed) > 0 and pointed.min() >= 1 and np.array_equal(pointed, pointed.round(3))
 
 
+def _spelling_out_blanks(line: str, delimiter: str) -> str:
+    """A line with ``nan`` for NA and for empty fields, which is what NumPy reads."""
+    gap, filled = delimiter * 2, f"{delimiter}nan{delimiter}"
+    line = line.replace(gap, filled).replace(gap, filled).replace(f"{delimiter}NA", f"{delimiter}nan")
+    return line + "nan" if line.endswith(delimiter) else line
+
+
 def _parse(
-    block: list[tuple[int, str]], layout: Layout, key: int, columns: list[int]
+    block: list[tuple[int, str]], layout: Layout, key: int, columns: list[int], blanks: bool
 ) -> tuple[list[str], np.ndarray]:
     """The ids and counts of some lines."""
     text = [line for _, line in block]
     delimiter = layout.separator.strip(" ") or None
-    widths = {line.count(delimiter) + 1 if delimiter else len(line.split()) for line in text}
-    if widths == {layout.width} and key == 0:
+    widths = [line.count(delimiter) + 1 if delimiter else len(line.split()) for line in text]
+    if blanks and min(widths) <= columns[-1]:
+        raise InputError(
+            f"line {block[np.argmin(widths)][0]} ends early, with {min(widths)} of {layout.width} fields"
+        )
+    if set(widths) == {layout.width} and key == 0:
         try:
+            spelt = [_spelling_out_blanks(line, delimiter) for line in text] if blanks and delimiter else text
             values = np.loadtxt(
-                text, delimiter=delimiter, usecols=columns, quotechar='"', comments=None, ndmin=2
+                spelt, delimiter=delimiter, usecols=columns, quotechar='"', comments=None, ndmin=2
             )
         except ValueError:
             pass  # another notation, or a fault that the slower route will name
         else:
             ids = ["".join(split(line.split(delimiter, 1)[0], layout.separator)) for line in text]
-            if np.isfinite(values).all() and not _may_be_thousands(values) and all(ids):
+            readable = ~np.isinf(values) if blanks else np.isfinite(values)
+            if readable.all() and not _may_be_thousands(values) and all(ids):
                 return ids, values
     table = parse(block, layout)
     ids, line_numbers = table.iloc[:, key], table.index.repeat(len(columns))
     codes, distinct = pd.factorize(table.to_numpy()[:, columns].ravel())
     first = np.unique(codes, return_index=True)[1]
     values = numbers(pd.Series(distinct, index=line_numbers[first], dtype=object), "count").to_numpy()[codes]
-    if np.isnan(values).any():
+    if not blanks and np.isnan(values).any():
         bad, column = divmod(int(np.isnan(values).argmax()), len(columns))
         line, cell = table.index[bad], table.columns[columns[column]]
         raise InputError(f"line {line}: the count of {ids[line]!r} in cell {cell!r} is missing")

@@ -1,31 +1,32 @@
-"""Delimited text as R, spreadsheets and people write it. Every table reader starts here."""
+"""Delimited text and workbooks as R, spreadsheets and people write it. Every table reader starts here."""
 
 import csv
 import itertools
 import logging
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from io import StringIO
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
 from analysis.io.files import extension, open_text
-from analysis.io.names import ID_COLUMNS, SYMBOL_COLUMNS, find_name
+from analysis.io.names import ID_COLUMNS, SYMBOL_COLUMNS, find_name, listed
+from analysis.io.text.numbers import MISSING, is_number
 
 log = logging.getLogger(__name__)
 
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "-"})
 TOTALS = ("total", "totals", "sum", "grand total")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_ROWS = 10_000_000
 _SEPARATORS = "\t;,| "  # by precedence: a comma beside semicolons is a decimal mark
 _SAMPLE_LINES = 60
-_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,'’\s]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,34 @@ def split(line: str, separator: str) -> list[str]:
     return list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
 
 
+@lru_cache(maxsize=1)  # a table is opened several times
+def _workbook_text(path: Path, _modified: int) -> str:
+    """The first sheet that holds anything, as tab-separated text."""
+    from python_calamine import CalamineError
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of how pandas calls it
+            book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="calamine")
+    except CalamineError as error:
+        raise InputError(f"cannot be read as a workbook ({error})") from error
+    filled = [name for name, sheet in book.items() if not sheet.empty]
+    if len(filled) > 1:
+        log.warning("%s: read the sheet %r, and left out %s.", path.name, filled[0], listed(filled[1:]))
+    return book[filled[0]].to_csv(sep="\t", header=False, index=False, lineterminator="\n") if filled else ""
+
+
 def lines(path: Path, start: int = 1) -> Iterator[tuple[int, str]]:
     """The numbered records that hold anything. A line break within a quoted field becomes a space."""
-    if extension(path) in (".xlsx", ".xls", ".ods", ".rds", ".rda", ".rdata"):
-        raise InputError(f"{extension(path)} files are not read; save the table as CSV")
-    with open_text(path) as stream:
+    is_workbook = extension(path) in WORKBOOKS
+    with (
+        StringIO(_workbook_text(path, path.stat().st_mtime_ns)) if is_workbook else open_text(path) as stream
+    ):
         numbered = enumerate(stream, 1)
         for number, line in numbered:
+            if "\0" in line:
+                raise InputError(
+                    f"line {number} holds a zero byte, so the file is binary, damaged or not UTF-8"
+                )
             if line.count('"') % 2 and re.search(r'(^|[\t;,|])"([^"]|"")*$', line):
                 parts = [line]
                 for _, rest in numbered:
@@ -75,11 +97,6 @@ def lines(path: Path, start: int = 1) -> Iterator[tuple[int, str]]:
                 line = "".join(parts).rstrip("\n").replace("\n", " ")
             if number >= start and line.strip('\t;,| "\n\x1a\xa0') and not line.startswith("```"):
                 yield number, line.rstrip("\n")
-
-
-def is_number(field: str) -> bool:
-    """Whether `field` looks like a number in any common notation."""
-    return _NUMBER.fullmatch(field) is not None
 
 
 def _separator(sample: list[str]) -> str:
@@ -186,46 +203,10 @@ def read_table(path: Path) -> pd.DataFrame:
         raise InputError(f"has more than {MAX_ROWS:,} lines, which is the limit for a table")
     table = parse(records, layout)
     first, rest = table.iloc[:, 0], table.iloc[:, 1:]
-    table = table[~(first.str.lower().isin(TOTALS) | first.str.startswith("#") & (rest == "").all(axis=1))]
+    is_total = first.str.lower().isin(TOTALS) & ~first.duplicated(keep=False)  # if it recurs, it is a label
+    table = table[~(is_total | first.str.startswith("#") & (rest == "").all(axis=1))]
     unused = [not name and not any(column) for name, column in table.items()]
     table = table.loc[:, ~np.array(unused)]
     if layout.header is not None and table.columns.has_duplicates:
         raise InputError(f"two columns are both called {table.columns[table.columns.duplicated()][0]!r}")
     return table
-
-
-def numbers(text: pd.Series, what: str, *, whole: bool = False) -> pd.Series:
-    """Text indexed by line number as floats, NaN where a value is marked as missing.
-
-    Decimal commas and grouped thousands are read where the column shows which is meant. Values such as
-    ``1,234`` count as thousands if the quantity is `whole`, and are otherwise refused.
-    """
-    value = text.str.normalize("NFKC").str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-")
-    value = value.mask(value.str.lower().isin(MISSING), "nan")
-
-    def grouped(mark: str, decimal: str) -> pd.Series:
-        return value.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{decimal}\d+)?")
-
-    def refuse(faulty: pd.Series, fault: str) -> NoReturn:
-        at = faulty.to_numpy().argmax()
-        raise InputError(f"line {text.index[at]}: {what} {text.iloc[at]!r} {fault}")
-
-    unclear = "may mark decimals or thousands; write it with a decimal point and no thousands separator"
-    commas, points = value.str.contains(",", regex=False), value.str.contains(".", regex=False)
-    if commas.any() and (decimal_commas := commas & ~grouped(",", ".")).any():
-        if (points & ~grouped(".", ",")).any():
-            refuse(decimal_commas, "has a decimal comma, but others have points")
-        value = value.str.replace(".", "").str.replace(",", ".")
-    elif commas.any():
-        if not (whole or points.any() or value.str.count(",").max() > 1):
-            refuse(commas, unclear)
-        value = value.str.replace(",", "")
-    elif points.any() and grouped(".", ",")[points].all():
-        if whole or value.str.count(r"\.").max() > 1:
-            value = value.str.replace(".", "")
-        elif not points.all() and not value.str.contains(r"\d{4}").any():
-            refuse(points, unclear)
-    parsed = pd.to_numeric(value, errors="coerce").astype(float)
-    if (bad := ~np.isfinite(parsed) & (value != "nan")).any():
-        refuse(bad, "is not a number")
-    return parsed

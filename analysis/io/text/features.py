@@ -8,7 +8,8 @@ from anndata import AnnData
 from analysis.errors import InputError
 from analysis.io import names
 from analysis.io.files import PathLike, reading
-from analysis.io.text.delimited import MISSING, lines, numbers, read_table
+from analysis.io.text.delimited import lines, read_table
+from analysis.io.text.numbers import MISSING, numbers
 
 log = logging.getLogger(__name__)
 
@@ -50,4 +51,8 @@ def attach_features(adata: AnnData, path: PathLike) -> None:
         if gene:
             adata.var["gene"] = table[gene].mask(table[gene].str.lower().isin(MISSING)).set_axis(ids)
         if length and (values := numbers(table[length], "length")).notna().any():
+            if values.max() < 10:
+                raise InputError(
+                    f"its longest length is {values.max():g}; give nucleotides, with no thousands separator"
+                )
             adata.var["length"] = values.set_axis(ids)

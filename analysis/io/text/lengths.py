@@ -12,8 +12,8 @@ from analysis.errors import InputError
 from analysis.io import names
 from analysis.io.files import PathLike, extension, reading
 from analysis.io.genomics.annotation import ANNOTATIONS, read_annotation
-from analysis.io.text.delimited import MISSING, is_number, numbers, read_table
-from analysis.kinetics.counts.margins import SPECIES, margins
+from analysis.io.text.delimited import read_table
+from analysis.io.text.numbers import MISSING, is_number, numbers
 
 log = logging.getLogger(__name__)
 
@@ -174,16 +174,4 @@ def check_lengths(lengths: pd.Series, *, compact_genome: bool = False) -> None:
             f"these look like transcript lengths: 95% are under {long:,.0f} bp. The genomic span, introns "
             "included, is needed; give the GTF to --lengths. If the species' genes really are this short, "
             "add --compact-genome"
-        )
-
-
-def check_layer_order(adata: AnnData) -> None:
-    """Refuse counts whose unspliced share falls steeply with gene length, as in exchanged layers."""
-    u, s = (margins(adata.layers[name], per="gene").total for name in SPECIES)
-    genes = pd.DataFrame({"share": u / np.maximum(u + s, 1), "length": adata.var["length"].to_numpy()})
-    genes = genes[u + s >= 50].dropna()
-    if len(genes) >= 150 and (trend := genes.rank().corr().iloc[0, 1]) < -0.35:
-        raise InputError(
-            f"longer genes have a smaller unspliced share (rank correlation {trend:.2f}), where real data "
-            "has a larger one. The spliced and unspliced layers seem to be exchanged"
         )
