@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis import __version__
 from analysis.cli import ase, compare, count_alleles, decompose, fit, lengths, simulate
-from analysis.cli.helpers import choice
+from analysis.cli.helpers import Parser, choice
 
 COMMANDS = {
     "fit": (
@@ -26,7 +26,7 @@ COMMANDS = {
 
 def build_parser() -> argparse.ArgumentParser:
     """The parser of every command."""
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="scnoise",
         description="Technical and biological noise in single-cell RNA-seq.",
         epilog="To try it: scnoise simulate --out example",

@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import pandas as pd
 
 from analysis import __version__
 from analysis.commands.report import Report
+from analysis.errors import InputError
 from analysis.io import save, write_csv
 from analysis.io.files import PathLike, checksum, write_text
 from analysis.io.results.folder import SUMMARY, OutputFolder
@@ -75,6 +76,17 @@ class Job:
         for path in filter(None, inputs):
             self._checksums[str(path)] = self._hasher.submit(checksum, Path(path).expanduser())
 
+    @contextmanager
+    def running(self, args: Namespace) -> Iterator[dict[str, Any]]:
+        """The options that say where a fit runs and resumes, with a client for ``--scheduler`` if given."""
+        with nullcontext() if args.scheduler is None else _client(args.scheduler) as client:
+            yield {
+                "jobs": args.jobs,
+                "client": client,
+                "progress": self.progress,
+                "checkpoint": self.folder.checkpoint,
+            }
+
     def write_table(self, table: pd.DataFrame, name: str) -> None:
         """Add a CSV file to the output."""
         write_csv(table, self.folder.staging / name)
@@ -99,6 +111,15 @@ class Job:
         self.folder.publish()
         if not self._args.quiet:
             print(f"{report.finding}\nSee {self.folder.path / 'report.html'}")
+
+
+def _client(address: str) -> Any:
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
 
 
 def _strict(value: Any) -> Any:
