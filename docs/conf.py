@@ -6,8 +6,8 @@ project = "scnoise"
 author = "the scnoise developers"
 release = distribution("scnoise").version
 
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-myst_enable_extensions = ["dollarmath"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
+myst_enable_extensions = ["deflist", "dollarmath"]
 myst_heading_anchors = 3
 myst_dmath_double_inline = True
 nb_execution_mode = "off"
@@ -26,6 +26,7 @@ html_show_copyright = False
 html_copy_source = False
 html_theme_options = {"home_page_in_toc": True, "use_download_button": False, "navbar_persistent": []}
 html_css_files = ["site.css"]
+html_js_files = ["site.js"]
 
 # One self-contained MathJax file is served with the site, so that formulas need no network.
 mathjax_path = "tex-svg-full.js"

@@ -10,8 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from analysis.kinetics.results import Fit
+from analysis.kinetics.trends import length_trends
 from analysis.plots import style
 from analysis.plots.common import plain
+from analysis.plots.kinetics import NAMES
 from analysis.plots.kinetics_comparison import agreement
 
 
@@ -69,3 +71,35 @@ def intervals(
     ax.set_ylim(len(names) - 0.5, -0.5)
     if series is not None:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def slopes_by_model(models: Mapping[str, Mapping[str, Fit]], labels: Mapping[str, str]) -> Figure:
+    """Each parameter's slope on length, in every data set under every model; `labels` name the data sets."""
+    trends = {
+        (labels[name], model): length_trends(fits[name]) for name in labels for model, fits in models.items()
+    }
+    table = pd.concat(trends, names=["data", "model"]).reset_index()
+    figure, axes = panels(3, height=1 + 0.21 * len(labels))
+    for ax, (parameter, rows) in zip(axes, table.groupby("parameter", sort=False), strict=True):
+        se = (rows["high"] - rows["slope"]) / 1.96
+        intervals(ax, rows["data"], rows["slope"], se, reference=0, series=rows["model"])
+        ax.get_legend().remove()
+        ax.set(title=NAMES[parameter], xlabel="slope on gene length")
+        ax.label_outer()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=len(models))
+    return figure
+
+
+def counts_against_models(u: pd.Series, s: pd.Series, models: Mapping[str, np.ndarray]) -> Figure:
+    """Histograms of one gene's counts, under the margins of each model's table P[u, s]."""
+    figure, axes = panels(2, columns=2, height=2.3)
+    for ax, counts, species, other in zip(axes, (u, s), ("unspliced", "spliced"), (1, 0), strict=True):
+        top = int(counts.quantile(0.99)) + 3
+        observed = np.bincount(counts, minlength=top)[:top] / len(counts)
+        ax.bar(range(top), observed, color=style.LIGHT_GREY, label="observed")
+        for (label, table), color in zip(models.items(), style.SERIES, strict=False):
+            ax.plot(table.sum(axis=other)[:top], "o-", color=color, label=label)
+        ax.set(xlabel=f"{species} UMIs", ylabel="share of cells")
+        ax.locator_params(axis="x", integer=True)
+    axes[0].legend()
+    return figure

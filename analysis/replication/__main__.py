@@ -11,10 +11,13 @@ from analysis.replication import Study, runner
 def main(argv: list[str] | None = None) -> int:
     """Run one command, and return the exit status."""
     parser = argparse.ArgumentParser(prog="python -m analysis.replication", description=__doc__)
-    parser.add_argument("command", choices=["fetch", "stale", "run", "claims", "site", "counts"])
+    parser.add_argument(
+        "command", choices=["fetch", "stale", "run", "claims", "missing", "site", "figures", "counts"]
+    )
     parser.add_argument("name", nargs="?", default="", help="the notebook to run, or the data set to count")
     parser.add_argument("--tier", default="demo")
     parser.add_argument("--smoke", action="store_true")
+    parser.add_argument("--keep-going", action="store_true", help="say nothing of missing files")
     args = parser.parse_intermixed_args(argv)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("analysis").setLevel(logging.INFO)
@@ -43,6 +46,10 @@ def _run(study: Study, command: str, name: str) -> None:
             from analysis.replication.site import build
 
             build(study)
+        case "figures":
+            from analysis.replication.site import copy_figures
+
+            copy_figures(study)
         case "counts":
             from analysis.datasets import reads
 

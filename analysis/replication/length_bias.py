@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics.differences import concordance
 from analysis.kinetics.filters import cell_totals, gene_filter, knee_threshold, select_genes
 from analysis.kinetics.fitting import fit
-from analysis.kinetics.landscapes import match_sampling
+from analysis.kinetics.landscapes import match_sampling, resample_optimum
 from analysis.kinetics.moments import moments, observed_moments
 from analysis.kinetics.results import Fit
-from analysis.kinetics.trends import length_trends
+from analysis.kinetics.trends import length_trends, parameter_laws
+from analysis.procedure import Procedure
 from analysis.replication import Study, step
+from analysis.replication.estimates import DRAWS
 
 PARAMETERS = ("log10_b", "log10_beta", "log10_gamma")
-PUBLISHED_OPTIMUM = (-5.79, -0.75)  # of the data set of Fig. 2c
+FEWEST_GENES = 10  # for a correlation
 EQUAL_CELLS: dict[str, Any] = {"size_factors": None, "progress": False}
 
 
 def names(study: Study, chemistry: str | None = None) -> list[str]:
     """The tier's data sets of unspliced and spliced counts, or those of one chemistry."""
-    every = [name for batch in study.batches().values() for name in batch]
-    return [name for name in every if chemistry in (None, study.dataset(name).chemistry)]
+    return [name for name in study.role("counts") if chemistry in (None, study.dataset(name).chemistry)]
 
 
 @step
@@ -90,6 +90,12 @@ def multi_start(study: Study, name: str, starts: int) -> Fit:
     """The control scan, with `starts` more starts beside the usual one at every gene and grid point."""
     selected = genes(study, name, "control_genes")
     return paper_fit(study.counts(name), selected, grid=tuple(study.setting("control_grid")), starts=starts)
+
+
+@step
+def laws(study: Study, name: str) -> pd.DataFrame:
+    """`parameter_laws` of the length-biased fit."""
+    return parameter_laws(scan(study, name))
 
 
 @step
@@ -155,24 +161,24 @@ def optima(study: Study, datasets: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def grid_steps(fitted: Fit, point: Sequence[float]) -> float:
-    """How many steps of its grid a scanned fit's optimum lies from `point`, along the farther axis."""
+def grid_steps(fitted: Fit, points: np.ndarray, origin: Sequence[float]) -> np.ndarray:
+    """How many steps of a fit's grid each of the `points` lies from `origin`, along the farther axis."""
     assert fitted.scan is not None
     steps = [np.diff(np.unique(axis)).mean() for axis in fitted.scan.points.T]
-    return float(np.round(np.abs(np.subtract(fitted.sampling.point, point)) / steps, 1).max())
+    return np.round(np.abs(points - np.asarray(origin)) / steps, 1).max(axis=-1)
 
 
-def slopes(fits: dict[str, Fit], procedure: str = "default") -> pd.DataFrame:
+def optimum_and_draws(fitted: Fit) -> np.ndarray:
+    """Rows of (log10 C_u, log10 λ_s): a scanned fit's optimum, then those of resampled genes."""
+    return np.vstack([fitted.sampling.point, resample_optimum(fitted, draws=DRAWS)])
+
+
+def slopes(fits: dict[str, Fit], procedure: Procedure = "default") -> pd.DataFrame:
     """Length trends with their 95% intervals as text, one row per fit."""
     text = "{slope:+.2f} ({low:+.2f}, {high:+.2f})".format_map
     return pd.DataFrame(
         {k: length_trends(v, procedure=procedure).apply(text, axis=1) for k, v in fits.items()}
     ).T
-
-
-def correlations(pairs: dict[tuple[str, str], Sequence[Fit]]) -> pd.DataFrame:
-    """Pearson's correlation of each parameter, one row per pair of fits."""
-    return pd.DataFrame({label: concordance(*pair)["correlation"] for label, pair in pairs.items()}).T
 
 
 def with_symbols(fitted: Fit, symbols: Sequence[str]) -> list[str]:

@@ -21,12 +21,6 @@ from analysis.replication.length_bias import EQUAL_CELLS, paper_fit, planted, sc
 
 ROLES = ("cell_types", "replicated_cell_types")
 
-# What the paper reports as modulated at constant mean, between glutamatergic and GABAergic neurons.
-PUBLISHED_GENES = (
-    "Rnf152 Fam174a Nin Rgmb Dpysl3 Bach2 Igf1r Stx4a Scg3 A330023F24Rik Socs2 Ankrd40 Slc39a11 Mblac2 "
-    "Itga4 Cxxc4 Ankrd6 Ccdc136 Crtc3 Egln1 Il34 Mid2"
-)
-
 
 @step
 def cells(study: Study, role: str) -> anndata.AnnData:

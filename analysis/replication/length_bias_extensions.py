@@ -1,6 +1,6 @@
 """The cached steps that go beyond the paper: the length exponent and other models."""
 
-from typing import Any
+from typing import Any, get_args
 
 import anndata
 import numpy as np
@@ -8,9 +8,9 @@ import pandas as pd
 
 from analysis.kinetics import choose_model, size_factors
 from analysis.kinetics.filters import select_genes
-from analysis.kinetics.models import MODELS
 from analysis.kinetics.results import Fit
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
+from analysis.model_names import ModelName
 from analysis.replication import Study, step
 from analysis.replication.length_bias import continuous_fit, genes, paper_fit, scan
 
@@ -109,7 +109,7 @@ def simulated_choices(study: Study) -> pd.DataFrame:
     """The mean AIC weight of each model (columns) on genes simulated from each model (rows)."""
     n_genes, n_cells = (3, 500) if study.smoke else (25, 3000)
     rows = {}
-    for model in MODELS:
+    for model in get_args(ModelName):
         adata = simulate_dataset(n_genes, n_cells, model=model)
         point = (adata.uns["truth"]["log10_c_u"], adata.uns["truth"]["log10_lambda_s"])
         weights = choose_model(continuous_fit(adata, adata.var_names, at=point)).genes.filter(like="weight_")

@@ -1,27 +1,36 @@
 """What a notebook needs beyond data: saving figures, recording claims, and saying what a tier lacks."""
 
-import html
 import math
+import os
 import re
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from analysis.replication import claims, sources
+from analysis.replication import sources, verdicts
 from analysis.replication.cache import write_record
+from analysis.replication.cards import card
+from analysis.replication.estimates import Estimate, exact
 from analysis.replication.study import Study
+from analysis.replication.verdicts import Finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+RECORD_VARIABLE = "SCNOISE_RECORD"  # names the file for `Notebook.finish`
 CAPTION_POINTS = 6
+DOTS_PER_INCH = 200  # of a PNG, and of the clouds of points in a PDF
 
 
-class EmptyRole(Exception):
-    """The role, which is its message, is one that a notebook cannot do without. The notebook ends there."""
+class NothingToShow(Exception):
+    """Ends a notebook, without failing it, where the tier lacks what the rest needs."""
+
+
+def _names(data: Sequence[str]) -> tuple[str, ...]:
+    return (data,) if isinstance(data, str) else tuple(data)
 
 
 class Notebook(Study):
@@ -34,20 +43,20 @@ class Notebook(Study):
         style.use()
         warnings.filterwarnings("ignore", "IProgress not found")  # progress bars fall back to text
         self.figures: list[str] = []
-        self.findings: dict[str, claims.Finding] = {}
+        self.findings: dict[str, list[Finding]] = {}
 
     def describe(self, data: Sequence[str]) -> str:
         """The data sets by title, with their standing."""
-        if isinstance(data, str):
-            data = [data]
-        titles: dict[str, list[str]] = {}
-        for entry in map(self.dataset, dict.fromkeys(data)):
-            titles.setdefault(claims.STANDINGS[entry.standing], []).append(str(entry.title))
-        text = " | ".join(f"{standing}: {'; '.join(names)}" for standing, names in titles.items())
-        return f"{text} (subsampled for a smoke run)" if text and self.smoke else text
+        entries = map(self.dataset, _names(data))
+        return verdicts.describe([(entry.standing, str(entry.title)) for entry in entries], self.smoke)
 
-    def save(self, figure: "Figure", name: str, *, data: Sequence[str]) -> None:
-        """Name the data under a figure, write it as PNG and PDF, and show it."""
+    def label(self, name: str) -> str:
+        """A data set's title for an axis, which says if it is a stand-in."""
+        entry = self.dataset(name)
+        return f"{entry.title} (stand-in)" if entry.standing == "stand-in" else str(entry.title)
+
+    def save(self, figure: "Figure", name: str, *, data: Sequence[str], alt: str = "") -> None:
+        """Name the data under a figure, write it as PNG and PDF, and show it; `alt` says what it shows."""
         from IPython.display import Image, display
         from matplotlib import pyplot as plt
 
@@ -59,11 +68,13 @@ class Notebook(Study):
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # lay out once for both formats
         box = figure.get_tightbbox().padded(0.05)
-        figure.savefig(folder / f"{name}.png", bbox_inches=box, dpi=100 if self.smoke else 300)
-        figure.savefig(folder / f"{name}.pdf", bbox_inches=box, dpi=100 if self.smoke else 300)
+        files = [f"{name}.png", f"{name}.pdf"]
+        for file in files:
+            figure.savefig(folder / file, bbox_inches=box, dpi=100 if self.smoke else DOTS_PER_INCH)
         plt.close(figure)
-        self.figures += [f"{name}.png", f"{name}.pdf"]
-        display(Image(folder / f"{name}.png", width=round(box.width * 110), alt=name.replace("_", " ")))
+        self.figures += files
+        shown = Image(folder / files[0], width=round(box.width * 110), alt=alt or name.replace("_", " "))
+        display(shown, metadata={"figure": name})
 
     def say(self, markdown: str) -> None:
         """Show computed text. Any HTML in it, as from a gene's name, stays text."""
@@ -83,42 +94,67 @@ class Notebook(Study):
 
             no_data(ax, message)
 
-    def require(self, role: str, what: str) -> None:
-        """End the notebook, saying that the tier has no `what`, unless `role` is filled. Call it first."""
-        if not self.role(role):
-            self.lacks(what)
-            raise EmptyRole(role)
+    def stop(self, what: str) -> NoReturn:
+        """End the notebook, saying that the tier has no `what`."""
+        self.lacks(what)
+        self.finish()
+        raise NothingToShow(what)
 
-    def claim(self, claim: str, value: float, *, data: Sequence[str], truth: float | None = None) -> None:
-        """Record our value for a published claim, and show the verdict.
+    def require(self, role: str, what: str) -> None:
+        """`stop`, unless `role` is filled."""
+        if not self.role(role):
+            self.stop(what)
+
+    def claim(
+        self,
+        claim: str,
+        value: Estimate | float | Mapping[Any, Estimate],
+        *,
+        data: Sequence[str] = (),
+        truth: float | None = None,
+    ) -> None:
+        """Record our values for a published claim, and show the verdict.
 
         Parameters
         ----------
         value
-            NaN if the data cannot give one.
-        data
-            The data sets behind `value`.
-        truth
-            On simulated data, the value that was planted.
+            An `Estimate` for each data set that gives one, by its name or by a tuple of names. Or one
+            estimate, from `data`; a plain number counts as exact. NaN values are left out.
+        data, truth
+            For one estimate: the data sets behind it and, if they are simulated, the planted value.
         """
         from IPython.display import HTML, display
 
-        published = self.published(claim)
-        finding = claims.Finding(
-            value=float(value) if math.isfinite(value) else None,
-            truth=None if truth is None or math.isnan(truth) else float(truth),
-            standings=[self.dataset(name).standing for name in ([data] if isinstance(data, str) else data)],
-            data=self.describe(data),
+        if not isinstance(value, Mapping):
+            one = value if isinstance(value, Estimate) else exact(value)
+            value = {_names(data): one if truth is None else one.planted(truth)}
+        if not value:
+            return
+        findings = [
+            self._finding(_names(names), estimate)
+            for names, estimate in value.items()
+            if names and math.isfinite(estimate.value)
+        ]
+        self.findings[claim] = findings
+        display(HTML(card(claim, self.published(claim), findings)))
+
+    def _finding(self, names: tuple[str, ...], estimate: Estimate) -> Finding:
+        entries = [self.dataset(name) for name in names]
+        return Finding(
+            value=estimate.value,
+            low=-math.inf if math.isnan(estimate.low) else estimate.low,
+            high=math.inf if math.isnan(estimate.high) else estimate.high,
+            truth=estimate.truth,
+            standing=max((entry.standing for entry in entries), key=list(verdicts.STANDINGS).index),
+            titles=[str(entry.title) for entry in entries],
+            batch=entries[0].batch or names[0],
             smoke=self.smoke,
         )
-        self.findings[claim] = finding
-        row = {key: html.escape(text) for key, text in claims.row(published, finding).items()}
-        ours = (row["ours"] or "no value") + (f" (planted: {row['planted']})" if row["planted"] else "")
-        lines = f"Published: {row['published']}. Ours: {ours}. Verdict: <b>{row['verdict']}</b>."
-        display(HTML(f"<p><b>{row['claim']}</b><br>{lines}</p>"))
 
-    def finish(self, record: str) -> None:
-        """Write down what the notebook read and made. The runner calls this after the last cell."""
+    def finish(self) -> None:
+        """Write down what the notebook read and made, if it is the runner that runs it."""
+        if not (record := os.environ.get(RECORD_VARIABLE)):
+            return
         self.uses_code(*sources.loaded(), *sources.PACKAGE.glob("plots/*.mplstyle"))
-        findings = {claim: finding.model_dump() for claim, finding in self.findings.items()}
+        findings = {claim: [one.model_dump() for one in found] for claim, found in self.findings.items()}
         write_record(Path(record), inputs=self.inputs, figures=self.figures, findings=findings)

@@ -1,7 +1,7 @@
 """Executing notebooks, telling which are out of date, and gathering their claims."""
 
 import os
-import re
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -9,13 +9,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
-from analysis.replication import claims
+from analysis.replication import claims, verdicts
 from analysis.replication.cache import read_record, write_record
-from analysis.replication.notebook import EmptyRole
+from analysis.replication.notebook import RECORD_VARIABLE, NothingToShow
 from analysis.replication.study import Study
+from analysis.replication.verdicts import Finding
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
+
+COLUMNS = [
+    "claim",
+    "published",
+    "ours",
+    "data",
+    "verdict",
+    "planted",
+    "accepted",
+    "source",
+    "notebook",
+    "id",
+    "low",
+    "high",
+]
 
 
 def notebooks(study: Study) -> dict[str, Path]:
@@ -43,7 +59,11 @@ def is_stale(study: Study, name: str) -> bool:
 
 def run(study: Study, name: str) -> None:
     """Execute a notebook with papermill. One that fails is kept, up to its error, under ``failed/``."""
+    # jsonschema would spend most of a second on this parser of addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     import nbformat
+
+    from analysis.replication import cells
 
     start = time.perf_counter()
     source, output, record = notebooks(study)[name], executed(study, name), _record(study, name)
@@ -56,27 +76,17 @@ def run(study: Study, name: str) -> None:
 
     with study.recording() as inputs:
         # The code as it is now, so that an edit during the run counts as a change.
-        study.uses_code(source)
-        notebook = _read(source)
-        notebook.cells.append(nbformat.v4.new_code_cell(f"study.finish({str(record)!r})"))
-        done = _execute(study, notebook, failed)
+        study.uses_code(source, Path(cells.__file__))
+        notebook = cells.read(study, source)
+        if any(cell.cell_type == "code" for cell in notebook.cells):
+            notebook.cells.append(nbformat.v4.new_code_cell("study.finish()"))
+            os.environ[RECORD_VARIABLE] = str(record)
+            notebook = _execute(study, notebook, failed)
     made = read_record(record) or {"inputs": {}, "figures": [], "findings": {}}
     write_record(record, **made | {"inputs": made["inputs"] | inputs})
-    nbformat.write(done, failed)
+    nbformat.write(notebook, failed)
     failed.replace(output)
     print(f"{name}: done in {time.perf_counter() - start:.0f} s", flush=True)
-
-
-def _read(source: Path) -> "NotebookNode":
-    import jupytext
-
-    notebook = jupytext.read(source)
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    # papermill would only warn, and the notebook would run on its own default tier.
-    cells = [cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    if not {"tier", "smoke"} <= set(re.findall(r"^(\w+) *=", "\n".join(cells), re.MULTILINE)):
-        raise InputError(f"{source} needs a cell, tagged parameters, that sets tier and smoke")
-    return notebook
 
 
 def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNode":
@@ -88,6 +98,7 @@ def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNod
 
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not one of the user's
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to other notebooks and to the fits
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")  # progress bars fall back to text
     try:
         with tempfile.TemporaryDirectory() as sockets:
             done = papermill.execute_notebook(
@@ -105,10 +116,9 @@ def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNod
     except DeadKernelError:
         raise InputError(f"The notebook {path.stem} was killed. If memory ran out, try JOBS=1.") from None
     except papermill.PapermillExecutionError as error:
-        if error.ename != EmptyRole.__name__:
+        if error.ename != NothingToShow.__name__:
             detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
             raise InputError(f"The notebook {path.stem} stopped; see {path}\n{detail}") from None
-        study.role(error.evalue)  # so that filling the role brings the notebook out of date
         done = nbformat.read(path, as_version=4)
         ours = [cell for cell in done.cells if papermill.execute.ERROR_MARKER_TAG not in cell.metadata.tags]
         done.cells = ours[: error.cell_index + 1]
@@ -116,19 +126,15 @@ def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNod
     return done
 
 
-def verdicts(study: Study) -> list[dict[str, str]]:
-    """A row for every claim, with the notebook, if any, that gave our value."""
-    found: dict[str, tuple[claims.Finding | None, str]] = {}
+def findings(study: Study) -> dict[str, tuple[list[Finding], str]]:
+    """For every claim, our values and the notebook, if any, that gave them."""
+    found: dict[str, tuple[list[Finding], str]] = {}
     for name in notebooks(study):
-        for claim, finding in (read_record(_record(study, name)) or {}).get("findings", {}).items():
+        for claim, values in (read_record(_record(study, name)) or {}).get("findings", {}).items():
             if claim in found:
                 raise InputError(f"both {found[claim][1]} and {name} give a value for the claim {claim}")
-            found[claim] = claims.Finding(**finding), name
-    rows = []
-    for key, claim in claims.published().items():
-        finding, name = found.get(key, (None, ""))
-        rows.append(claims.row(claim, finding) | {"notebook": name, "id": key})
-    return rows
+            found[claim] = [Finding(**value) for value in values], name
+    return {claim: found.get(claim, ([], "")) for claim in claims.published()}
 
 
 def write_claims(study: Study) -> None:
@@ -137,9 +143,12 @@ def write_claims(study: Study) -> None:
 
     from analysis.io.results.export import write_csv
 
-    rows = verdicts(study)
+    rows = [
+        verdicts.row(claims.lookup(claim), found) | {"notebook": name, "id": claim}
+        for claim, (found, name) in findings(study).items()
+    ]
     path = study.results / "claims.csv"
-    table = pd.DataFrame(rows)
-    write_csv(table.assign(**table[["ours", "planted"]].apply(pd.to_numeric)), path)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    write_csv(table.assign(**table[["ours", "planted", "low", "high"]].apply(pd.to_numeric)), path)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r["verdict"] for r in rows).items())
     print(f"{path.relative_to(study.root)}: {tally}")

@@ -44,7 +44,14 @@ class Study(Recorder):
 
     @query
     def role(self, name: str) -> Any:
-        """What fills a role of `analysis.datasets.manifest.Roles`: None or an empty list if nothing does."""
+        """What fills a role of `analysis.datasets.manifest.Roles`: None or an empty list if nothing does.
+
+        The role ``counts`` is filled by every data set of unspliced and spliced counts.
+        """
+        if name == "counts":
+            return [key for batch in self.batches().values() for key in batch]
+        if name == "control" and self._tier.roles.control is None:
+            return self.role("showcase")
         if name == "showcase" and self._tier.roles.showcase is None:
             return next((key for key, entry in self._tier.datasets.items() if entry.batch), None)
         return getattr(self._tier.roles, name)

@@ -1,97 +1,138 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-showcase"]
 # # Figure 2: capture that grows with gene length
 #
-# The paper's explanation is technical. An unspliced molecule can be primed at any internal poly(A) tract,
-# and long genes have more of them. Each molecule then gives a Poisson number of UMIs, with mean λ_u = C_u L
-# if it is unspliced and λ_s if it is spliced (panel a).
+# **Why would a long gene give more unspliced counts?** The 10x primer is a run of T's, meant for the poly(A)
+# tail. But introns are full of runs of A's, and a primer can bind any of them. A long pre-mRNA offers more of
+# these sites, so it is captured more often, and can even be captured twice and counted as two molecules.
 #
-# C_u and λ_s are shared by all genes. Every gene is fitted at every point of a grid of the two, and the
-# point with the least total divergence wins (panel c: the cross; yellow is the best 5% of the grid, and
-# dots are the other v3 data sets' optima). Panels b and d show the fits there. As in the paper, all cells
-# are taken to be of equal size. Grey genes fail the default goodness-of-fit test or sit at a parameter
-# bound.
-
+# Gorin & Pachter add this to the model of [Figure 1](bias_fig1.ipynb), and report that the implausible trends
+# with length go away.
 # %% tags=["parameters"]
 tier = "demo"
 smoke = False
 
-# %%
-from analysis.kinetics.differences import short
-from analysis.kinetics.trends import length_trends
+# %% tags=["hide-input"]
 from analysis.plots import kinetics as plots
 from analysis.plots import style
 from analysis.plots.common import letter, plain
-from analysis.plots.kinetics_figures import bands
+from analysis.plots.kinetics_figures import bands, slopes_by_model
 from analysis.plots.kinetics_schematic import schematic
 from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
+from analysis.replication import length_bias_claims as claims
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
-showcase, v3 = study.role("showcase"), steps.names(study, "v3")
-fit = steps.scan(study, showcase)
-shown = list(dict.fromkeys([showcase, *v3]))
-optima = steps.optima(study, shown)
-optima.round(2)
+showcase = study.role("showcase")
+adata, genes = study.counts(showcase), steps.genes(study, showcase)
+study.say(f"**The cells.** {study.describe(showcase)}, with {adata.n_obs:,} cells.")
+
+# %% [markdown]
+# ## The model
+#
+# Transcription is as before: bursts of $b$ molecules, splicing at the rate $\beta$ and degradation at the
+# rate $\gamma$. Now each molecule gives a Poisson number of UMIs, usually none. The mean of that number is
+# the *capture rate*: $\lambda_s$ for any spliced molecule, and for an unspliced one of a gene $L$ bases long,
+#
+# $$\lambda_u = C_u L.$$
+#
+# The counts that we see then have
+#
+# $$\begin{aligned} \mu_u &= \lambda_u b/\beta, \\ \mu_s &= \lambda_s b/\gamma, \\
+# \sigma_u^2/\mu_u &= 1 + \lambda_u (1 + b). \end{aligned}$$
+#
+# Every gene has its own $b$, $\beta$ and $\gamma$, but the pair $(C_u, \lambda_s)$ belongs to the library.
+# It is called the *sampling point*. One gene says next to nothing about it, because poor capture of large
+# bursts looks much like good capture of small ones. Hundreds of genes together say more. The best point is
+# the one at which the genes, each fitted as well as it can be, depart least from their counts:
+#
+# $$D = \sum_\text{genes} \sum_{u, s} f(u, s) \ln \frac{f(u, s)}{P(u, s)}$$
+#
+# Here $f$ is the share of cells with $u$ unspliced and $s$ spliced UMIs, and $P$ is the share that the model
+# expects. The least *divergence* $D$ is the greatest likelihood.
+#
+# ## The analysis
+#
+# Length-biased capture is the default of `kinetics.fit`, which finds the sampling point and fits every gene
+# there. `size_factors=None` treats all cells as the same size, as the paper does. Leave it out for your own
+# data: [cells are not equal](bias_x3_unequal_cells.ipynb), and ignoring that inflates the bursts.
 
 # %%
+from analysis import kinetics
+
+fit = kinetics.fit(adata, genes=genes, size_factors=None, landscape=False, progress=False)
+c_u, lambda_s = 10**fit.sampling.log10_c_u, 10**fit.sampling.log10_lambda_s
+print(f"UMIs per spliced molecule: {lambda_s:.2f}")
+print(f"UMIs per unspliced molecule of a 50 kb gene: {c_u * 50_000:.3f}")
+
+# %% [markdown]
+# Every gene's counts are then tested against its fitted distribution, and its `status` gives the outcome.
+
+# %%
+fit.genes.loc[genes, "status"].value_counts().to_frame("genes")
+
+# %% [markdown]
+# ## The figure
+#
+# The paper does not climb to the best point. It tries a grid of 20 × 21 points and takes the best of those,
+# as `kinetics.fit(adata, procedure="published")` does. The figure and the verdicts use that grid.
+
+# %% tags=["hide-input"]
+fits = {name: steps.scan(study, name) for name in steps.names(study)}
+shown, others = fits[showcase], [name for name in steps.names(study, "v3") if name != showcase]
 figure, (top, middle, bottom) = bands(1.4, 2.2, 2.7)
 schematic(drawing := top.subplots())
 row = middle.subplots(1, 3)
-for ax, parameter in zip(row, fit.parameters, strict=True):
-    plots.length_trend(ax, fit, parameter)
+for ax, parameter in zip(row, steps.PARAMETERS, strict=True):
+    plots.length_trend(ax, shown, parameter)
 row[1].set_title(f"{plain(study.dataset(showcase).title)}, fitted with length-biased capture")
 left, right = bottom.subfigures(1, 2, width_ratios=(1, 1.15))
-plots.landscape(grid := left.subplots(), fit)
-others = optima.drop(showcase)
-grid.scatter(others["log10_c_u"], others["log10_lambda_s"], 7, style.ORANGE, linewidths=0)
+plots.landscape(grid := left.subplots(), shown)
+for name in others:
+    grid.plot(*fits[name].sampling.point, "o", color=style.ORANGE, markersize=2)
 examples = right.subplots(2, 3).ravel()
-for ax, gene in zip(examples, steps.example_genes(study, fit), strict=False):
-    plots.gene_fit(ax, fit, gene, fit.genes.loc[gene, "symbol"])
+for ax, gene in zip(examples, steps.example_genes(study, shown), strict=False):
+    plots.gene_fit(ax, shown, gene, shown.genes.loc[gene, "symbol"])
     ax.set(xlabel="", ylabel="")
 examples[4].set_xlabel("unspliced UMIs")
 right.supylabel("spliced UMIs")
 for ax, label in zip((drawing, row[0], grid, examples[0]), "abcd", strict=True):
     letter(ax, label)
-study.save(figure, "bias_figure_2", data=shown)
+alt = (
+    "The capture model, the estimates against length, the landscape of sampling points, and six genes' fits."
+)
+study.save(figure, "bias_figure_2", data=[showcase, *others], alt=alt)
 
 # %% [markdown]
-# ## Are the length trends gone?
+# **a** The model. **b** The estimates against length, drawn as in Figure 1b. **c** The divergence at each
+# sampling point: dark is better, yellow is the best 5% of the grid, the cross is the best point, and dots are
+# those of the other 10x v3 data sets. **d** Observed against expected numbers of cells, for six genes. A pale
+# panel is a good fit; colour marks counts at which there are more, or fewer, cells than the model expects.
 #
-# The model divides each gene's unspliced burstiness by its length, so it lowers the slopes of b and γ by
-# about 1 whatever the data are. It removes a trend only if that trend was about 1 to begin with. The
-# expression filter tilts the slopes as well: a short gene, being captured poorly, passes only if its bursts
-# are large or frequent. On simulated data the planted slope is therefore that of the genes that were
-# retained.
-
-# %%
-truth = steps.planted_slopes(study, showcase, fit)
-for parameter, slope in length_trends(fit)["slope"].items():
-    study.claim(f"length_biased_slope_{short(parameter)}", slope, data=[showcase], truth=truth[parameter])
-
-# %% [markdown]
-# The claims are judged on the data set of panel b. The others may differ; intervals are 95%.
-
-# %%
-steps.slopes({name: steps.scan(study, name) for name in shown})
-
-# %% [markdown]
-# ## Where are the optima, and does the model fit?
+# ## What came out
 #
-# The share of genes retained is a claim about the authors' own counts, so it uses their goodness-of-fit
-# rule (`retained_published` in the table above).
+# ### Are the trends with length gone?
+#
+# The model divides each gene's unspliced spread by its length. That lowers the slopes of $b$ and $\gamma$
+# whatever the data are, so it removes a trend only if the trend was of the right size to begin with. The
+# expression filter tilts the slopes too: a short gene, being poorly captured, passes only if its bursts are
+# large or frequent. On simulated data the planted slope is therefore that of the genes that were retained.
 
-# %%
-if v3:
-    medians = optima.loc[v3].median(numeric_only=True)
-    inside = True
-    for axis in ("c_u", "lambda_s"):
-        truth = medians.get(f"true_log10_{axis}")
-        study.claim(f"optimum_{axis}", medians[f"log10_{axis}"], data=v3, truth=truth)
-        inside &= optima.loc[v3, f"log10_{axis}"].round(2).between(*study.published(f"optimum_{axis}").bounds)
-    study.claim("optima_in_box", inside.mean(), data=v3)
-else:
-    study.lacks("10x v3 data set")
-if study.dataset(showcase).standing == "original":
-    study.claim("showcase_optimum", steps.grid_steps(fit, steps.PUBLISHED_OPTIMUM), data=[showcase])
-study.claim("retained_share", optima["retained_published"].median(), data=shown)
+# %% tags=["hide-input"]
+before = {name: steps.noise_free(study, name) for name in fits}
+labels = {name: study.label(name) for name in fits}
+figure = slopes_by_model({"counts at face value": before, "length-biased capture": fits}, labels)
+alt = "Slopes of burst size, splicing and degradation on gene length in each data set, under both models."
+study.save(figure, "bias_slopes", data=list(fits), alt=alt)
+claims.slopes(study, "length_biased", fits)
+
+# %% [markdown]
+# ### Where are the best points, and does the model fit?
+#
+# The share of genes retained is a claim about the authors' own test of fit, so it is measured with that test.
+
+# %% tags=["hide-input"]
+claims.optima(study)
+claims.retained_share(study)
+
+# %% [markdown]
+# The proportionality to length is an assumption, which [another notebook](bias_x2_exponent.ipynb) tests.

@@ -3,10 +3,11 @@
 #
 # Bursts arrive at rate $k = 1$ and hold a geometric number of molecules with mean $b$. A molecule made $t$
 # ago is still unspliced with probability $e^{-\beta t}$, and is spliced but not yet degraded with
-# probability $\beta (e^{-\gamma t} - e^{-\beta t})/(\beta - \gamma)$. With $v = g - 1$, its generating
-# function is therefore $1 + U(t)$, where
+# probability $\beta (e^{-\gamma t} - e^{-\beta t})/(\beta - \gamma)$. A *generating function* packs a
+# distribution into one expression, $G = \sum P(u, s) g_u^u g_s^s$, in the dummy variables $g$. With
+# $v = g - 1$, that of one molecule is $1 + U(t)$, where
 #
-# $$U(t) = v_u e^{-\beta t} + v_s \frac{\beta}{\beta - \gamma}\left(e^{-\gamma t} - e^{-\beta t}\right).$$
+# $$U(t) = v_u e^{-\beta t} + v_s \beta \frac{e^{-\gamma t} - e^{-\beta t}}{\beta - \gamma}.$$
 #
 # A whole burst has the generating function $1/(1 - bU)$. Bursts are a Poisson process, so their contributions
 # add in the logarithm:
@@ -76,7 +77,9 @@ dots(axes[2], np.log10(solved[seen]), np.log10(simulated[seen]))
 identity(axes[2])
 axes[2].set(xlabel="log₁₀ P(u, s), solution", ylabel="log₁₀ P(u, s), simulation")
 figure.suptitle("One simulated gene")
-study.save(figure, "bias_solution", data=[])
+study.save(
+    figure, "bias_solution", data=[], alt="Simulated counts of one gene against the solved distribution."
+)
 common = solved * cells >= 5
 chi2 = cells * ((simulated - solved)[common] ** 2 / solved[common]).sum()
 study.say(

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-control"]
 # # Section S2: noise that ignores length does not help
 #
 # Could any technical noise remove the trends of Figure 1b? The paper says that two length-free models leave
@@ -16,16 +16,14 @@ smoke = False
 # %%
 import pandas as pd
 
-from analysis.kinetics.differences import short
-from analysis.kinetics.trends import length_trends
 from analysis.plots import kinetics as plots
 from analysis.plots.kinetics_figures import panels, triples
 from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
+from analysis.replication import length_bias_claims as claims
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
-name = study.role("control") or study.role("showcase")
+name = study.role("control")
 titles = {
     "none": "no noise",
     "bernoulli": "Bernoulli",
@@ -33,14 +31,24 @@ titles = {
     "length": "length-biased Poisson",
 }
 fits = {title: steps.control(study, name, noise) for noise, title in titles.items()}
-study.save(triples(fits, plots.length_trend), "bias_noise_models", data=[name])
+study.save(
+    triples(fits, plots.length_trend),
+    "bias_noise_models",
+    data=[name],
+    alt="The three estimates against gene length under four models of capture.",
+)
 
 # %%
 figure, axes = panels(3, height=2.1)
 for ax, title in zip(axes, list(fits)[1:], strict=True):
     plots.landscape(ax, fits[title], colorbar=False)
     ax.set_title(title)
-study.save(figure, "bias_noise_model_landscapes", data=[name])
+study.save(
+    figure,
+    "bias_noise_model_landscapes",
+    data=[name],
+    alt="The landscape of sampling points under three models of capture.",
+)
 
 # %% [markdown]
 # ## What came out
@@ -49,8 +57,7 @@ study.save(figure, "bias_noise_model_landscapes", data=[name])
 # relative to no noise. The three noisy models have the same number of parameters.
 
 # %%
-trends = length_trends(fits["length-free Poisson"])["slope"]
-for parameter in ("log10_b", "log10_gamma"):
-    study.claim(f"length_free_slope_{short(parameter)}", trends[parameter], data=[name])
+claims.slopes(study, "length_free", {name: fits["length-free Poisson"]}, ["log10_b", "log10_gamma"])
 scores = pd.DataFrame({title: fit.genes["log_likelihood"] for title, fit in fits.items()}).dropna().sum()
+study.say(f"The model with the greatest likelihood is: {scores.idxmax()}.")
 steps.slopes(fits).assign(log_likelihood=(scores - scores["no noise"]).round(1))

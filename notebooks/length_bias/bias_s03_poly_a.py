@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-poly_a"]
 # # Figure S2: long genes have more poly(A) tracts
 #
 # Length is only a proxy. What an oligo(dT) primer binds is a run of A's, and the paper uses length because
@@ -14,22 +14,19 @@ import numpy as np
 from analysis.plots.common import dots
 from analysis.plots.kinetics import LENGTH
 from analysis.plots.kinetics_figures import panels
-from analysis.replication import Notebook
+from analysis.replication import Notebook, estimates
 
 study = Notebook(tier, smoke)
 name = study.role("poly_a")
 
 # %%
-if name:
-    table = study.load(name)[["length", "poly_a"]].dropna()
-    x, y = np.log10(table[table["poly_a"] > 0].to_numpy(dtype=float)).T
-    slope, intercept = np.polyfit(x, y, 1)
-    figure, (ax,) = panels(1, columns=2, height=2.7)
-    dots(ax, x, y)
-    ax.axline((x.mean(), intercept + slope * x.mean()), slope=slope)
-    ax.set(xlabel=LENGTH, ylabel="log₁₀ poly(A) tracts")
-    study.save(figure, "bias_poly_a", data=[name])
-    study.claim("poly_a_length_correlation", np.corrcoef(x, y)[0, 1], data=[name])
-    study.say(f"The slope is {slope:.2f} over {len(x):,} genes; {len(table) - len(x):,} more have no tract.")
-else:
-    study.lacks("poly(A) tract counts")
+table = study.load(name)[["length", "poly_a"]].dropna()
+x, y = np.log10(table[table["poly_a"] > 0].to_numpy(dtype=float)).T
+slope, intercept = np.polyfit(x, y, 1)
+figure, (ax,) = panels(1, columns=2, height=2.7)
+dots(ax, x, y)
+ax.axline((x.mean(), intercept + slope * x.mean()), slope=slope)
+ax.set(xlabel=LENGTH, ylabel="log₁₀ poly(A) tracts")
+study.save(figure, "bias_poly_a", data=[name], alt="Poly(A) tracts against gene length.")
+study.claim("poly_a_length_correlation", estimates.correlation(x, y), data=[name])
+study.say(f"The slope is {slope:.2f} over {len(x):,} genes; {len(table) - len(x):,} more have no tract.")

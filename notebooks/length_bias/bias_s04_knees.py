@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-counts"]
 # # Knee plots: which barcodes are cells
 #
 # Barcodes are ranked by their unspliced and spliced UMIs together. Cells form a plateau, and empty droplets
@@ -20,13 +20,12 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 barcodes = {name: steps.barcodes(study, name) for name in steps.names(study)}
 figure, axes = panels(len(barcodes))
 for ax, (name, found) in zip(axes, barcodes.items(), strict=True):
     knee(ax, found["totals"], found["threshold"])
     ax.set_title(plain(name))
-study.save(figure, "bias_knees", data=list(barcodes))
+study.save(figure, "bias_knees", data=list(barcodes), alt="UMIs against barcode rank in each data set.")
 
 # %% [markdown]
 # Cells without a usable label, where a data set has labels, are dropped after the threshold.
@@ -37,4 +36,7 @@ rows = {
     for name, found in barcodes.items()
 }
 table = pd.DataFrame(rows.values(), rows.keys(), ["barcodes", "threshold", "automatic knee", "cells fitted"])
+study.say(
+    f"Of {table['barcodes'].sum():,} barcodes in all, {table['cells fitted'].sum():,} are fitted as cells."
+)
 table.astype("Int64").astype("string").fillna("none")

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-control"]
 # # The multi-start control: is one start enough?
 #
 # A likelihood can have more than one peak. The control fits every gene at every point of a coarse sampling
@@ -17,12 +17,11 @@ import pandas as pd
 from analysis.plots import style
 from analysis.plots.common import dots, identity
 from analysis.plots.kinetics_figures import panels
-from analysis.replication import Notebook
+from analysis.replication import Notebook, estimates
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
-name = study.role("control") or study.role("showcase")
+name = study.role("control")
 once, often = (steps.multi_start(study, name, starts) for starts in (0, 9))
 fitted = np.isfinite(once.scan.kld + often.scan.kld)
 one, ten = once.scan.kld[fitted], often.scan.kld[fitted]
@@ -39,10 +38,17 @@ right.hist(
     np.log10(np.maximum(gain, 1e-4)), np.arange(-4, max(np.log10(gain.max() + 1), 2) + 0.3, 0.25), log=True
 )
 right.set(xlabel="log₁₀ gain in log-likelihood (−4: none)", ylabel="fits")
-study.save(figure, "bias_multi_start", data=[name])
+study.save(
+    figure,
+    "bias_multi_start",
+    data=[name],
+    alt="Divergence with one start against ten, and a histogram of the gains.",
+)
 
 # %%
-study.claim("single_start_suffices", 1 - improved.mean(), data=[name])
+gene = np.nonzero(fitted)[1]  # a gene's fits at neighbouring points are alike, so genes are resampled
+by_gene = pd.Series(~improved).groupby(gene).mean()
+study.claim("single_start_suffices", estimates.bootstrap(np.mean, by_gene.to_numpy()), data=[name])
 study.say(
     f"Of {len(gain):,} fits, {(gain > 1).sum()} gain more than one unit of log-likelihood. The optima are:"
 )

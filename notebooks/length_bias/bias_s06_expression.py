@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-counts"]
 # # Section S7.3: the length bias in every data set
 #
 # Figure 1a, for all data sets. Orange genes pass the expression filter. A data set that holds only selected
@@ -18,7 +18,6 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 correlations = {}
 for batch, names in study.batches().items():
     figure, axes = panels(2 * len(names), columns=4, height=1.7)
@@ -29,7 +28,12 @@ for batch, names in study.batches().items():
             ax.set_title(plain(name))
             detected = genes[genes[f"mean_{species}"] > 0]
             correlations[name, species] = detected["length"].corr(detected[f"mean_{species}"], "spearman")
-    study.save(figure, f"bias_expression_{batch}", data=names)
+    study.save(
+        figure,
+        f"bias_expression_{batch}",
+        data=names,
+        alt="Mean counts against gene length in each data set.",
+    )
 
 # %% [markdown]
 # ## Spearman correlation of mean count with length

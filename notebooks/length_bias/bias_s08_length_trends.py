@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-counts"]
 # # Section S7.5: length-biased fits of every data set
 #
 # Figure 2b, for all data sets, each at its own grid optimum. Gold bars are 99% intervals, and grey genes
@@ -17,11 +17,13 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 fits = {name: steps.scan(study, name) for name in steps.names(study)}
 for batch, names in study.batches().items():
     study.save(
-        triples({name: fits[name] for name in names}, length_trend), f"bias_length_trends_{batch}", data=names
+        triples({name: fits[name] for name in names}, length_trend),
+        f"bias_length_trends_{batch}",
+        data=names,
+        alt="The three length-biased estimates against gene length in each data set.",
     )
 
 # %% [markdown]

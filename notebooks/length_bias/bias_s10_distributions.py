@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-counts"]
 # # Section S7.7: how the parameters are distributed
 #
 # Figure 3a, for all data sets: the log estimates of the genes that pass the default goodness-of-fit test,
@@ -13,7 +13,6 @@ smoke = False
 import pandas as pd
 from matplotlib.patches import Patch
 
-from analysis.kinetics.trends import parameter_laws
 from analysis.plots import style
 from analysis.plots.common import plain
 from analysis.plots.kinetics import parameter_law
@@ -22,11 +21,15 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 fits = {name: steps.scan(study, name) for name in steps.names(study)}
 for batch, names in study.batches().items():
     figure = triples({name: fits[name] for name in names}, parameter_law, height=1.4)
-    study.save(figure, f"bias_distributions_{batch}", data=names)
+    study.save(
+        figure,
+        f"bias_distributions_{batch}",
+        data=names,
+        alt="Histograms of the three estimates, with their fitted laws.",
+    )
 
 # %% [markdown]
 # ## The laws of the v3 data sets, overlaid
@@ -42,11 +45,11 @@ if v3 := steps.names(study, "v3"):
     figure.legend(
         handles=[Patch(color=c, label=plain(b)) for b, c in colors.items()], loc="outside right upper"
     )
-    study.save(figure, "bias_laws", data=v3)
+    study.save(figure, "bias_laws", data=v3, alt="The fitted laws of all v3 data sets, overlaid.")
 else:
     study.lacks("10x v3 data set")
 
 # %%
-laws = pd.concat({name: parameter_laws(fit) for name, fit in fits.items()})
+laws = pd.concat({name: steps.laws(study, name) for name in fits})
 study.say(f"By AIC the law beats a normal one in {(laws['aic_gain'] > 0).sum()} of {len(laws)} cases.")
 laws[["mode", "ks", "aic_gain"]].unstack().round(2)

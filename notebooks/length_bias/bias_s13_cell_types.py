@@ -11,6 +11,7 @@ smoke = False
 # %%
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from analysis.kinetics.differences import fold_changes
@@ -19,7 +20,7 @@ from analysis.plots import kinetics_comparison as pairs
 from analysis.plots import style
 from analysis.plots.common import plain
 from analysis.plots.kinetics_figures import panels
-from analysis.replication import Notebook, length_bias
+from analysis.replication import Notebook, estimates, length_bias
 from analysis.replication import length_bias_cell_types as steps
 
 study = Notebook(tier, smoke)
@@ -34,28 +35,30 @@ for role in roles:
             steps.markers(study, role, types),
         )
 
-# %% [markdown]
+# %% [markdown] tags=["needs-cell_types"]
 # ## S7.10.1: do cell types share a sampling point?
 #
 # The comparisons assume so. The cross is each type's own optimum and the dot is the whole library's.
 
 # %%
-if design := study.role("cell_types"):
-    library = design.datasets[0]
-    whole = length_bias.scan(study, library).sampling.point
-    scans = {name: steps.type_scan(study, name) for name in design.types}
-    figure, axes = panels(len(scans), height=2.2)
-    for ax, (name, fit) in zip(axes, scans.items(), strict=True):
-        plots.landscape(ax, fit, colorbar=False)
-        ax.plot(*whole, "o", color=style.BLACK)
-        ax.set_title(plain(name))
-    study.save(figure, "bias_cell_type_landscapes", data=[library])
-    farthest = max(length_bias.grid_steps(fit, whole) for fit in scans.values())
-    study.claim(
-        "cell_type_optima", farthest, data=[library], truth=0 if study.dataset(library).simulated else None
-    )
-else:
-    study.lacks("labelled cell types")
+design = study.role("cell_types")
+library = design.datasets[0]
+whole = length_bias.scan(study, library).sampling.point
+scans = {name: steps.type_scan(study, name) for name in design.types}
+figure, axes = panels(len(scans), height=2.2)
+for ax, (name, fit) in zip(axes, scans.items(), strict=True):
+    plots.landscape(ax, fit, colorbar=False)
+    ax.plot(*whole, "o", color=style.BLACK)
+    ax.set_title(plain(name))
+study.save(
+    figure,
+    "bias_cell_type_landscapes",
+    data=[library],
+    alt="The landscape of sampling points of each cell type.",
+)
+away = [length_bias.grid_steps(fit, length_bias.optimum_and_draws(fit), whole) for fit in scans.values()]
+farthest, *resampled = np.max(away, axis=0)
+study.claim("cell_type_optima", estimates.from_draws(farthest, resampled), data=[library], truth=0)
 
 # %% [markdown]
 # ## S7.10.2 to S7.10.4: parameters, their covariation, and size against frequency
@@ -75,7 +78,7 @@ if contrasts:
         for ax, gap in ((b[3 * i + 1], ": "), (c[i], "\n")):
             ax.set_title(plain(f"{library}{gap}{types[0]} → {types[1]}"))
     for figure, name in ((levels, "parameters"), (changes, "covariation"), (modes, "mechanisms")):
-        study.save(figure, f"bias_cell_type_{name}", data=used)
+        study.save(figure, f"bias_cell_type_{name}", data=used, alt=f"The {name} of each pair of cell types.")
 
 # %% [markdown]
 # The correlation of the fold changes in β and γ, beside what estimation error alone gives between random

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-replicated_cell_types"]
 # # Sections S4.5.2 and S7.10.5: the replicate test, and genes modulated at constant mean
 #
 # The paper tests each parameter with Welch's test on four libraries a side. That ignores the pairing, since
@@ -11,6 +11,8 @@ tier = "demo"
 smoke = False
 
 # %%
+import pandas as pd
+
 from analysis.kinetics.comparison import compare
 from analysis.plots import style
 from analysis.plots.common import plain
@@ -22,20 +24,37 @@ from analysis.replication import length_bias_cell_types as steps
 
 study = Notebook(tier, smoke)
 role = "replicated_cell_types"
-if design := study.role(role):
-    types = design.types[:2]
-    results = {
-        way: compare(steps.groups(study, role, way), *types, procedure=way)
-        for way in ("published", "default")
+design = study.role(role)
+types = design.types[:2]
+results = {
+    way: compare(steps.groups(study, role, way), *types, procedure=way) for way in ("published", "default")
+}
+figure, axes = panels(6, height=2.2)
+for row, (way, result) in zip(axes.reshape(2, 3), results.items(), strict=True):
+    for ax, parameter in zip(row, ("b", "beta", "gamma"), strict=True):
+        volcano(ax, result, parameter)
+    row[1].set_title(f"{way} test")
+study.save(
+    figure,
+    "bias_replicate_tests",
+    data=design.datasets,
+    alt="Volcano plots of the published and the default test.",
+)
+
+# %%
+truth, rows = steps.planted_folds(study, role), {}
+for way, result in results.items():
+    tested = result.genes.dropna(subset="p_value")
+    rows[way] = {
+        "tested": len(tested),
+        "called": len(result.changed),
+        "at constant mean": tested["constant_mean"].sum(),
     }
-    figure, axes = panels(6, height=2.2)
-    for row, (way, result) in zip(axes.reshape(2, 3), results.items(), strict=True):
-        for ax, parameter in zip(row, ("b", "beta", "gamma"), strict=True):
-            volcano(ax, result, parameter)
-        row[1].set_title(f"{way} test")
-    study.save(figure, "bias_replicate_tests", data=design.datasets)
-else:
-    study.lacks("replicated cell types")
+    if truth is not None:
+        differs = (truth.loc[tested.index] != 0).any(axis=1)
+        rows[way] |= {"planted": differs.sum(), "planted and called": differs[result.changed.index].sum()}
+study.say(f"Genes that differ between {types[0]} and {types[1]}:")
+pd.DataFrame(rows).T
 
 # %% [markdown]
 # ## With nothing to find
@@ -44,13 +63,12 @@ else:
 # Every call is then false, so a 5% false discovery rate allows a call in about one split of twenty.
 
 # %%
-if design:
-    null = steps.null_splits(study, 1 if smoke else max(4000 // len(results["default"].genes), 3))
-    study.say(
-        f"Of {len(null)} splits of {types[0]}, {(null['tests called'] > 0).sum()} called any parameter and "
-        f"{(null['genes called'] > 0).sum()} any gene. Of their {null['tests'].sum():,} tests, "
-        f"{null['below 0.05'].sum() / null['tests'].sum():.1%} fell below p = 0.05."
-    )
+null = steps.null_splits(study, 1 if smoke else max(4000 // len(results["default"].genes), 3))
+study.say(
+    f"Of {len(null)} splits of {types[0]}, {(null['tests called'] > 0).sum()} called any parameter and "
+    f"{(null['genes called'] > 0).sum()} any gene. Of their {null['tests'].sum():,} tests, "
+    f"{null['below 0.05'].sum() / null['tests'].sum():.1%} fell below p = 0.05."
+)
 
 # %% [markdown]
 # ## Different distributions, like means
@@ -59,19 +77,23 @@ if design:
 # twofold, in the last library: observed counts, and fitted curves.
 
 # %%
-if design:
-    steady, library = results["default"].changed.query("constant_mean"), design.datasets[-1]
-    fits = [steps.groups(study, role).fits[name][library] for name in types]
-    symbols, by_size = steps.cells(study, role).var["symbol"], steady["change"].isin(["size", "both"])
-    for kind, chosen in (("size", by_size), ("frequency", steady["change"] == "frequency")):
-        genes = steady.index[chosen][:6]
-        study.say(f"Genes with a change in burst {kind}{' alone' * (kind == 'frequency')}: {chosen.sum()}.")
-        if len(genes):
-            figure, axes = panels(2 * len(genes), columns=4, height=1.6)
-            for row, gene in zip(axes.reshape(-1, 2), genes, strict=True):
-                for ax, species in zip(row, ("unspliced", "spliced"), strict=True):
-                    for fit, name, color in zip(fits, types, (style.ORANGE, style.TEAL), strict=True):
-                        marginal(ax, fit, gene, species, color, name)
-                    ax.set(title=plain(symbols[gene]), ylim=(0, 1.35 * ax.get_ylim()[1]))
-                    ax.legend(fontsize=6, handlelength=0.8, loc="upper right", borderaxespad=0)
-            study.save(figure, f"bias_constant_mean_{kind}", data=[library])
+steady, library = results["default"].changed.query("constant_mean"), design.datasets[-1]
+fits = [steps.groups(study, role).fits[name][library] for name in types]
+symbols, by_size = steps.cells(study, role).var["symbol"], steady["change"].isin(["size", "both"])
+for kind, chosen in (("size", by_size), ("frequency", steady["change"] == "frequency")):
+    genes = steady.index[chosen][:6]
+    study.say(f"Genes with a change in burst {kind}{' alone' * (kind == 'frequency')}: {chosen.sum()}.")
+    if len(genes):
+        figure, axes = panels(2 * len(genes), columns=4, height=1.6)
+        for row, gene in zip(axes.reshape(-1, 2), genes, strict=True):
+            for ax, species in zip(row, ("unspliced", "spliced"), strict=True):
+                for fit, name, color in zip(fits, types, (style.ORANGE, style.TEAL), strict=True):
+                    marginal(ax, fit, gene, species, color, name)
+                ax.set(title=plain(symbols[gene]), ylim=(0, 1.35 * ax.get_ylim()[1]))
+                ax.legend(fontsize=6, handlelength=0.8, loc="upper right", borderaxespad=0)
+        study.save(
+            figure,
+            f"bias_constant_mean_{kind}",
+            data=[library],
+            alt=f"Counts of genes that differ in burst {kind}.",
+        )

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-counts"]
 # # Is capture proportional to length?
 #
 # The paper assumes λ_u = C_u L. Here the exponent in λ_u = C_u L^α is fitted too.
@@ -23,18 +23,17 @@ smoke = False
 import pandas as pd
 
 from analysis.plots.kinetics_figures import intervals, panels
-from analysis.replication import Notebook, length_bias
+from analysis.replication import Notebook, estimates, length_bias
 from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 simulated = steps.simulated_exponents(study)
 figure, axes = panels(2, columns=2, height=2.6)
 for ax, (truth, table) in zip(axes, simulated.groupby("truth"), strict=True):
     intervals(ax, table["scenario"], table["exponent"], table["se"], reference=truth)
     ax.set(title=f"simulated with α = {truth:g}", xlabel="fitted α")
 axes[1].set_yticklabels([])
-study.save(figure, "bias_exponent_simulated", data=[])
+study.save(figure, "bias_exponent_simulated", data=[], alt="The fitted exponent in six simulated scenarios.")
 means = simulated.pivot_table("exponent", "scenario", "truth", sort=False)
 means.round(2)
 
@@ -52,7 +51,7 @@ fitted = pd.concat({name: steps.exponents(study, name) for name in names}, names
 figure, (ax,) = panels(1, columns=1, height=1 + 0.1 * len(fitted) + 0.1 * len(names))
 intervals(ax, fitted["data"], fitted["exponent"], fitted["se"], reference=1, series=fitted["variant"])
 ax.set_xlabel("fitted α")
-study.save(figure, "bias_exponent", data=names)
+study.save(figure, "bias_exponent", data=names, alt="The fitted exponent in each data set.")
 if "poly(A) tracts" not in set(fitted["variant"]):
     study.lacks("data set with both counts and poly(A) tracts")
 fitted.set_index(["data", "variant"]).round(2)
@@ -62,8 +61,13 @@ fitted.set_index(["data", "variant"]).round(2)
 
 # %%
 equal = fitted[fitted["variant"] == "all cells"]
-truths = [truth["exponent"] for name in names if (truth := length_bias.planted(study, name))]
-study.claim("length_exponent", equal["exponent"].median(), data=names, truth=pd.Series(truths).median())
+found = {
+    row.data: estimates.normal(row.exponent, row.se).planted(
+        (length_bias.planted(study, row.data) or {}).get("exponent")
+    )
+    for row in equal.itertuples()
+}
+study.claim("length_exponent", found)
 below = (equal["exponent"] + 1.96 * equal["se"] < 1).sum()
 study.say(
     f"With cells as equals, α runs from {equal['exponent'].min():.2f} to {equal['exponent'].max():.2f}, "

@@ -32,7 +32,6 @@ from analysis.replication import Notebook
 from analysis.replication import length_bias_extensions as steps
 
 study = Notebook(tier, smoke)
-study.require("showcase", "unspliced and spliced counts")
 weights = steps.simulated_choices(study)
 figure, (ax,) = panels(1, columns=1, height=2.8)
 ax.imshow(weights, cmap=style.TEALS.reversed(), vmin=0, vmax=1, aspect=0.6)
@@ -41,9 +40,14 @@ for (i, j), weight in np.ndenumerate(weights):
 ax.set_xticks(range(len(weights)), weights.columns, rotation=30, ha="right")
 ax.set_yticks(range(len(weights)), weights.index)
 ax.set(title="Mean AIC weight on simulated genes", xlabel="fitted", ylabel="simulated")
-study.save(figure, "bias_model_confusion", data=[])
+study.save(
+    figure,
+    "bias_model_confusion",
+    data=[],
+    alt="Mean weight of each fitted model on genes simulated from each model.",
+)
 
-# %% [markdown]
+# %% [markdown] tags=["needs-showcase"]
 # ## This tier's data
 #
 # All models are fitted with equal cells at the bursty model's optimum, which favours that model. Unequal
@@ -61,7 +65,12 @@ left.set_xlabel("mean AIC weight")
 parts = genes[[f"cv2_{source}_spliced" for source in SOURCES]]
 right.boxplot(parts.div(parts.sum(axis=1), axis=0), tick_labels=SOURCES, flierprops={"markersize": 2})
 right.set_ylabel("share of spliced CV²")
-study.save(figure, "bias_model_choice", data=[name])
+study.save(
+    figure,
+    "bias_model_choice",
+    data=[name],
+    alt="Mean weight of each model, and the sources of spliced noise.",
+)
 decided = (genes.filter(like="weight_").max(axis=1) > 0.9).mean()
 study.say(
     f"Over {len(genes):,} genes the {mean.idxmax()} model has the most weight, {mean.max():.2f} on average. "

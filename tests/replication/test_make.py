@@ -64,14 +64,17 @@ def test_make_all_redoes_only_what_changed(tmp_path):
     ]
     table = pd.read_csv(results / "claims.csv", index_col="id")
     assert list(table.columns[:5]) == ["claim", "published", "ours", "data", "verdict"]
-    assert table["verdict"][list(claims.values())].tolist() == ["reproduced", "differs"]
+    assert table["verdict"][list(claims.values())].tolist() == ["stand-in agrees", "stand-in disagrees"]
     assert set(table["data"].iloc[:2]) == {f"Stand-in real data: {TITLE}"}
     assert set(table["verdict"].iloc[2:]) == {"not testable on this data"}
     assert make(tmp_path, "--question", "all", "DATA=mine").returncode == 0
 
     write_counts("two", 15)
     assert run("all") == ["two"]
-    assert pd.read_csv(results / "claims.csv").loc[1, ["ours", "verdict"]].tolist() == [0.15, "reproduced"]
+    assert pd.read_csv(results / "claims.csv").loc[1, ["ours", "verdict"]].tolist() == [
+        0.15,
+        "stand-in agrees",
+    ]
     front = site.front_page(Study("mine", root=tmp_path), {})
     assert "&lt;script&gt;cells" in front
     assert "<script>" not in front

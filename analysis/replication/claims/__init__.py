@@ -1,4 +1,4 @@
-"""The papers' claims, our values for them, and the verdicts."""
+"""The papers' claims, one file for each paper."""
 
 import math
 from functools import cache
@@ -11,20 +11,6 @@ from analysis.datasets.validated import read_yaml
 from analysis.errors import InputError
 
 PAPERS = {"length_bias": "Gorin & Pachter 2023", "allelic_noise": "Kim et al. 2015"}  # by claims file
-STANDINGS = {
-    "original": "The paper's data",
-    "subset": "Part of the paper's data",
-    "stand-in": "Stand-in real data",
-    "simulated": "SIMULATED data",
-}
-SUFFICIENT = {
-    "original": {"original"},
-    "subset": {"original", "subset"},
-    "real": set(STANDINGS) - {"simulated"},
-}
-
-REPRODUCED, DIFFERS, NOT_TESTABLE = "reproduced", "differs", "not testable on this data"
-RECOVERED, MISSED = "planted truth recovered", "planted truth missed"
 
 
 class Claim(BaseModel):
@@ -67,16 +53,6 @@ class Claim(BaseModel):
         return f"exactly {low:g}" if low == high else f"from {low:g} to {high:g}"
 
 
-class Finding(BaseModel):
-    """Our value for a claim, with the data behind it and, for simulated data, the planted value."""
-
-    value: float | None
-    truth: float | None = None
-    standings: list[str]
-    data: str
-    smoke: bool = False
-
-
 @cache
 def published() -> dict[str, Claim]:
     """Every claim, by id."""
@@ -91,40 +67,3 @@ def lookup(claim: str) -> Claim:
     if claim not in published():
         raise InputError(f"neither paper has the claim {claim!r}")
     return published()[claim]
-
-
-def verdict(claim: Claim, finding: Finding | None) -> str:
-    """Judge a finding. Simulated data can recover its own truth, but says nothing about a paper."""
-    if finding is None or finding.value is None or finding.smoke or not finding.standings:
-        return NOT_TESTABLE
-    if "simulated" in finding.standings:
-        if finding.truth is None or claim.recovery is None:
-            return NOT_TESTABLE
-        return RECOVERED if abs(finding.value - finding.truth) <= claim.recovery else MISSED
-    if not set(finding.standings) <= SUFFICIENT[claim.needs]:
-        return NOT_TESTABLE
-    low, high = claim.bounds
-    return REPRODUCED if low <= finding.value <= high else DIFFERS
-
-
-def _number(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
-def row(claim: Claim, finding: Finding | None) -> dict[str, str]:
-    """One line of ``claims.csv``."""
-    ours, planted, data = "", "", "none in this tier"
-    if finding is not None and finding.value is not None:
-        ours, data = _number(finding.value), finding.data
-        if finding.truth is not None and "simulated" in finding.standings:
-            planted = _number(finding.truth)
-    return {
-        "claim": claim.claim,
-        "published": claim.published,
-        "ours": ours,
-        "data": data,
-        "verdict": verdict(claim, finding),
-        "planted": planted,
-        "accepted": claim.tolerance,
-        "source": claim.source,
-    }

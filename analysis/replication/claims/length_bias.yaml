@@ -57,13 +57,13 @@ length_biased_slope_gamma:
   recovery: 0.15
 optimum_c_u:
   source: Gorin & Pachter, Fig. 2c
-  claim: Optimal log10 C_u of 10x v3 data (median over data sets)
+  claim: Optimal log10 C_u of 10x v3 data
   published: −5.87 ± 0.40
   accept: [-6.27, -5.47]
   recovery: 0.32
 optimum_lambda_s:
   source: Gorin & Pachter, Fig. 2c
-  claim: Optimal log10 λ_s of 10x v3 data (median over data sets)
+  claim: Optimal log10 λ_s of 10x v3 data
   published: −0.56 ± 0.32
   accept: [-0.88, -0.24]
   recovery: 0.25
@@ -81,13 +81,13 @@ showcase_optimum:
   needs: original
 retained_share:
   source: Gorin & Pachter, Fig. 2d
-  claim: The model fits the joint histograms (share of fitted genes retained, median over data sets)
+  claim: The model fits the joint histograms (share of fitted genes retained)
   published: 0.74 to 0.99 in the authors' runs
   accept: [0.74, null]
   recovery: 0.15
 length_exponent:
   source: Gorin & Pachter, model definition
-  claim: Unspliced capture is proportional to gene length (fitted exponent, median over data sets)
+  claim: Unspliced capture is proportional to gene length (fitted exponent)
   published: 1, by assumption
   accept: [0.8, 1.2]
   recovery: 0.15
@@ -103,12 +103,12 @@ nig_fit:
   accept: [null, 0.08]
 technical_replicate_correlation:
   source: Gorin & Pachter, section S7.8
-  claim: Technical replicates agree (Pearson correlation of log parameters, mean over pairs and parameters)
+  claim: Technical replicates agree (Pearson correlation of log parameters, mean over parameters)
   published: 0.93 to 0.99
   accept: [0.9, null]
 biological_replicate_correlation:
   source: Gorin & Pachter, Fig. 3b
-  claim: Biological replicates agree (Pearson correlation of log parameters, mean over pairs and parameters)
+  claim: Biological replicates agree (Pearson correlation of log parameters, mean over parameters)
   published: 0.93 to 0.98
   accept: [0.9, null]
 technical_above_biological:
@@ -131,19 +131,19 @@ v2_cv2_ratio:
   recovery: 0.05
 v2_shift_c_u:
   source: Gorin & Pachter, Fig. 3e
-  claim: Matched v2 data has a lower log10 C_u than its v3 partner (mean difference)
+  claim: Matched v2 data has a lower log10 C_u than its v3 partner (difference)
   published: −0.16 to −0.63
   accept: [-0.8, -0.05]
   recovery: 0.16
 v2_shift_lambda_s:
   source: Gorin & Pachter, Fig. 3e
-  claim: Matched v2 data has a lower log10 λ_s than its v3 partner (mean difference)
+  claim: Matched v2 data has a lower log10 λ_s than its v3 partner (difference)
   published: −0.25 to −0.38
   accept: [-0.5, -0.05]
   recovery: 0.125
 v2_matched_correlation:
   source: Gorin & Pachter, Fig. S34
-  claim: After matching, v2 and v3 parameters agree (Pearson correlation, mean over pairs and parameters)
+  claim: After matching, v2 and v3 parameters agree (Pearson correlation, mean over parameters)
   published: 0.78 to 0.95
   accept: [0.75, null]
 cell_type_optima:
