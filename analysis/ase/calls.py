@@ -1,11 +1,43 @@
 """From p-values to calls, for features and for genes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
+from analysis.ase.effects.rho import RhoCurves
 from analysis.errors import InputError
 from analysis.multiple_testing import q_values, simes
 from analysis.procedure import Procedure, is_published
+
+#: No call may rest on this many cells, which could be doublets.
+FEW_CELLS = 3
+#: Without them it must still reach the first p-value; or the second, if it has fewer than `MANY_CELLS` cells
+#: with counts, since then the loss of any three tells.
+RETEST_LEVELS, MANY_CELLS = (0.01, 0.05), 100
+FRAGILE = "rests on three cells"
+
+
+def testable(curves: RhoCurves) -> np.ndarray:
+    """Which features show both alleles, and have two or more counts in more than a few cells."""
+    return ~np.isnan(curves.theta) & (curves.tally.sum(curves.tally.n > 1) > FEW_CELLS)
+
+
+def robust_calls(
+    p_values: np.ndarray, cells: np.ndarray, alpha: float, retest: Callable[[np.ndarray], np.ndarray]
+) -> pd.DataFrame:
+    """``p_value``, ``q_value`` and ``called`` at a false discovery rate of `alpha`, and ``failed_retest``.
+
+    `cells` is each feature's number of cells with counts. `retest` gives the p-values of the features at some
+    positions without their `FEW_CELLS` most telling cells. A feature that would be called but fails this
+    loses its q-value, and has the retest's p-value in ``failed_retest``, which is NaN for all others.
+    """
+    q, failed = q_values(p_values), np.full(len(p_values), np.nan)
+    if len(rows := np.flatnonzero(q < alpha)):
+        without = np.nan_to_num(retest(rows), nan=1.0)
+        fragile = without >= np.where(cells[rows] >= MANY_CELLS, *RETEST_LEVELS)
+        q[rows[fragile]], failed[rows[fragile]] = np.nan, without[fragile]
+    return pd.DataFrame({"p_value": p_values, "q_value": q, "called": q < alpha, "failed_retest": failed})
 
 
 def significance_level(alpha: float | None, procedure: Procedure) -> float:
@@ -27,7 +59,7 @@ def with_calls(table: pd.DataFrame, procedure: Procedure, alpha: float | None) -
 def gene_calls(
     features: pd.DataFrame, *, procedure: Procedure = "default", alpha: float | None = None
 ) -> pd.DataFrame:
-    """Combine the SNPs of each gene.
+    """Combine the p-values of each gene's SNPs. `stochastic_ase` pools their counts, which has more power.
 
     The default takes Simes' p-value, min(n p_(i) / i) over a gene's n tested SNPs. It allows for their
     number, and loses nothing when they all repeat the same reads. The paper calls a gene when any SNP is

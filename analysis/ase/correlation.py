@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import special
 
-from analysis.ase.ratios import AlleleCounts
+from analysis.ase.counts import AlleleCounts
 from analysis.ase.spike_ins.cells import allele_size_factors
 from analysis.multiple_testing import q_values
 
@@ -41,7 +41,7 @@ def allelic_correlation(alleles: AnnData, *, within_sizes: bool = True) -> pd.Da
     By feature: ``correlation`` (Spearman's, pooled over the groups of cells), the one-sided ``p_value``,
     ``q_value`` and ``status``.
     """
-    counts = AlleleCounts(alleles)
+    counts = AlleleCounts.of(alleles)
     size = allele_size_factors(counts)
     if size is None:
         logger.warning("Too few features for size factors: unequal cells count as allelic correlation.")
@@ -49,7 +49,7 @@ def allelic_correlation(alleles: AnnData, *, within_sizes: bool = True) -> pd.Da
     groups = max(int(np.count_nonzero(size)) // STRATUM, 1) if within_sizes else 1
     order = np.argsort(size, kind="stable")[np.sum(size == 0) :]
     sizes = np.array([len(group) for group in np.array_split(order, groups)])
-    blocks = (counts.block(rows) for rows in counts.blocks())
+    blocks = (counts.block(rows, missing=np.nan) for rows in counts.blocks())
     table = pd.concat(_test(a[:, order] / size[order], b[:, order] / size[order], sizes) for a, b in blocks)
     table = table.set_axis(alleles.var_names.rename("feature"))
     status = np.where(table["p_value"].isna(), "too few cells with each allele", "ok")
@@ -63,11 +63,17 @@ def _test(a: np.ndarray, b: np.ndarray, n: np.ndarray) -> pd.DataFrame:
         return np.add.reduceat(values, np.cumsum(n) - n, axis=1)
 
     ranks = (pd.DataFrame(values).rank(axis=1).to_numpy() for values in (a, b))
-    x, y = (rank - np.repeat(by_group(rank) / n, n, axis=1) for rank in ranks)
+    known = by_group(1.0 * ~np.isnan(a))
+    x, y = (
+        np.nan_to_num(rank - np.repeat(by_group(np.nan_to_num(rank)) / np.maximum(known, 1), n, axis=1))
+        for rank in ranks
+    )
     xx, yy, product = x * x, y * y, (x * y).sum(axis=1)
-    variance = (by_group(xx) * by_group(yy) / np.maximum(n - 1, 1)).sum(axis=1)
-    third = (by_group(xx * x) * by_group(yy * y) * n / np.maximum((n - 1) * (n - 2), 1)).sum(axis=1)
-    detected = np.minimum(np.count_nonzero(a, axis=1), np.count_nonzero(b, axis=1))
+    variance = (by_group(xx) * by_group(yy) / np.maximum(known - 1, 1)).sum(axis=1)
+    third = (by_group(xx * x) * by_group(yy * y) * known / np.maximum((known - 1) * (known - 2), 1)).sum(
+        axis=1
+    )
+    detected = np.minimum(np.count_nonzero(a > 0, axis=1), np.count_nonzero(b > 0, axis=1))
     variance[(detected < MIN_DETECTED) | (variance == 0)] = np.nan
 
     # A null that leans to the left is treated as symmetric, which errs towards larger p-values.

@@ -1,20 +1,14 @@
 """Allelic ratios and monoallelic calls."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 
-from analysis.errors import InputError
+from analysis.ase.counts import LAYERS as LAYERS
+from analysis.ase.counts import AlleleCounts, Tally
 
-LAYERS = ("allele_a", "allele_b")
 #: An allelic ratio above this is called monoallelic.
 MONOALLELIC = 0.95
-MAX_COUNT = 2**31 - 1
-#: Features are worked through in blocks of about this many counts.
-BLOCK = 100_000
 
 
 def allelic_ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -30,22 +24,25 @@ def mean_allelic_ratio(ratios: np.ndarray) -> np.ndarray:
         return np.where(seen, ratios, 0).sum(axis=-1) / seen.sum(axis=-1)
 
 
+def ratio_table(tally: Tally) -> pd.DataFrame:
+    """The columns of `allelic_ratios`."""
+    ratios, cells = allelic_ratio(tally.a, tally.b), tally.sum(1)
+    sum_a, sum_b = tally.sum(tally.a), tally.sum(tally.b)
+    with np.errstate(invalid="ignore"):
+        columns = {
+            "cells": cells.astype(int),
+            "mean_a": sum_a / tally.observed,
+            "mean_b": sum_b / tally.observed,
+            "fraction_a": sum_a / (sum_a + sum_b),
+            "mean_allelic_ratio": tally.sum(ratios) / cells,
+            "monoallelic_cells": tally.sum(ratios > MONOALLELIC).astype(int),
+        }
+    return pd.DataFrame(columns).assign(monoallelic=columns["mean_allelic_ratio"] > MONOALLELIC)
+
+
 def summarise(a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
     """The columns of `allelic_ratios`, from features x cells counts."""
-    ratios = allelic_ratio(a, b)
-    mean_a, mean_b, mean_ratio = a.mean(axis=1), b.mean(axis=1), mean_allelic_ratio(ratios)
-    with np.errstate(invalid="ignore"):
-        fraction = mean_a / (mean_a + mean_b)
-    columns = {
-        "cells": np.count_nonzero(a + b, axis=1),
-        "mean_a": mean_a,
-        "mean_b": mean_b,
-        "fraction_a": fraction,
-        "mean_allelic_ratio": mean_ratio,
-        "monoallelic_cells": (ratios > MONOALLELIC).sum(axis=1),
-        "monoallelic": mean_ratio > MONOALLELIC,
-    }
-    return pd.DataFrame(columns)
+    return ratio_table(AlleleCounts.of_layers(a.T, b.T).tally)
 
 
 def allelic_ratios(alleles: AnnData) -> pd.DataFrame:
@@ -57,40 +54,4 @@ def allelic_ratios(alleles: AnnData) -> pd.DataFrame:
     counts; ``mean_allelic_ratio``; ``monoallelic_cells``, whose ratio is above 0.95; and ``monoallelic``,
     whether the mean ratio is.
     """
-    counts = AlleleCounts(alleles)
-    table = pd.concat(summarise(*counts.block(rows)) for rows in counts.blocks())
-    return table.set_axis(alleles.var_names.rename("feature"))
-
-
-class AlleleCounts:
-    """The checked layers of an allele AnnData, served as dense features x cells blocks."""
-
-    def __init__(self, alleles: AnnData) -> None:
-        if missing := [name for name in LAYERS if name not in alleles.layers]:
-            found = ", ".join(name for name in alleles.layers if name) or "none"
-            raise InputError(f"the allele counts lack the layer {missing[0]!r}; layers found: {found}")
-        if not (alleles.obs_names.is_unique and alleles.var_names.is_unique):
-            raise InputError("the names of the cells and of the features must be unique")
-        self.a, self.b = (_checked(alleles.layers[name], name) for name in LAYERS)
-        if not (self.a.count_nonzero() and self.b.count_nonzero()):
-            raise InputError("each allele needs some counts, and one has none in any cell")
-
-    def blocks(self) -> Iterator[slice]:
-        """Ranges of features that together cover all."""
-        features, cells = self.a.shape
-        size = max(BLOCK // cells, 8)
-        return (slice(start, start + size) for start in range(0, features, size))
-
-    def block(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Both alleles' counts of these features."""
-        return self.a[rows].toarray().astype(float), self.b[rows].toarray().astype(float)
-
-
-def _checked(layer: np.ndarray | sparse.sparray, name: str) -> sparse.csr_array:
-    counts = sparse.csr_array(layer.T)
-    values = counts.data
-    if len(values) and not (values.min() >= 0 and values.max() <= MAX_COUNT):
-        raise InputError(f"{name} has negative or missing values, or counts above {MAX_COUNT:,}")
-    if values.dtype.kind == "f" and np.any(values != np.rint(values)):
-        raise InputError(f"{name} has fractional values; the test needs raw counts, not normalised ones")
-    return counts
+    return ratio_table(AlleleCounts.of(alleles).tally).set_axis(alleles.var_names.rename("feature"))

@@ -4,98 +4,86 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from scipy import special
 
+from analysis.ase.checks import RedrawCheck, SpikeCheck
+from analysis.ase.settings import NullName
 from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.typical import TypicalRho
 from analysis.noise import TechnicalNoise
 from analysis.stored import stored
 
-MIN_PAIRS = 20
-#: The largest acceptable share of spike-in pairs below each level.
-LIMITS = {0.05: 0.08, 0.001: 0.01}
-
-
-@stored("ase.SpikeCheck")
-@dataclass(frozen=True, eq=False)
-class SpikeCheck:
-    """The test applied to pairs of spike-ins with equal input, none of which its fit had seen.
-
-    Attributes
-    ----------
-    pairs
-        ``spike_a``, ``spike_b``, their input ``molecules`` and the ``p_value``.
-    """
-
-    pairs: pd.DataFrame
-
-    def share_below(self, level: float) -> float:
-        """The share of pairs with a p-value below `level`; NaN without pairs."""
-        return float((self.pairs["p_value"] < level).mean())
-
-    @property
-    def verdict(self) -> str:
-        """``"holds"``, ``"too few pairs"``, or ``"too liberal"``: past a limit by more than chance."""
-        if len(self.pairs) < MIN_PAIRS:
-            return "too few pairs"
-        # The k spike-ins of one input make many pairs but only k - 1 independent comparisons.
-        spikes = pd.concat([self.pairs["spike_a"], self.pairs["spike_b"]])
-        independent = spikes.nunique() - self.pairs["molecules"].nunique()
-        for level, limit in LIMITS.items():
-            hits = self.share_below(level) * independent
-            if hits > limit * independent and special.betainc(hits, independent - hits + 1, level) < 0.02:
-                return "too liberal"
-        return "holds"
-
-    @property
-    def message(self) -> str:
-        """The outcome in a sentence or two."""
-        if self.verdict == "too few pairs":
-            return (
-                f"The test could not be checked: it takes {MIN_PAIRS} pairs of detected spike-ins of equal "
-                f"input, and there are {len(self.pairs)}."
-            )
-        shares = (
-            f"Of {len(self.pairs)} held-out pairs of spike-ins of equal input, {self.share_below(0.05):.1%} "
-            f"reach P < 0.05 and {self.share_below(0.001):.1%} reach P < 0.001"
-        )
-        if self.verdict == "holds":
-            return f"{shares}, which is compatible with a test that holds its level."
-        return f"{shares}: the test is too liberal on these data, and its calls cannot be trusted."
+#: What a called feature varies more than, under each null.
+YARDSTICKS = {
+    "expression": "is typical of genes of like expression",
+    "binomial": "random sampling of molecules explains",
+    "spike-ins": "the technical noise of spike-ins explains",
+}
+#: Under the binomial null, a warning is given when the median ρ and the share of calls are both above these.
+BINOMIAL_RHO, BINOMIAL_CALLS = 0.01, 0.05
 
 
 @stored("ase.StochasticASE")
 @dataclass(frozen=True, eq=False)
 class StochasticASE:
-    """The stochastic ASE test of every feature.
+    """The stochastic ASE test of every feature, with effect sizes.
 
     Attributes
     ----------
     features
-        The columns of `allelic_ratios`, with ``gene`` where known, and ``statistic``, ``p_value``,
-        ``q_value``, ``called`` and ``status``. The statistic is the variation of the allelic fraction over
-        its technical expectation, or the mean allelic ratio under ``procedure="published"``.
+        The columns of `allelic_ratios`, with ``gene`` where known. The test: ``statistic`` (the variation of
+        the allelic fraction over the null's, or the mean allelic ratio under ``procedure="published"``),
+        ``z_score``, ``p_value``, ``q_value``, ``called``, ``status``, ``null_rho`` and ``detectable_rho``.
+        Estimates, each with a 95% interval from ``_low`` to ``_high``: ``rho``, ``allelic_fraction``,
+        ``shared_cv2``, ``allelic_cv2`` and, for UMIs, ``bursts_a`` and ``bursts_b``. The test of a fixed
+        imbalance: ``imbalance_p_value``, ``imbalance_q_value`` and ``imbalanced``.
     genes
-        The table of `gene_calls`; None when the features have no genes.
+        The same for each gene's pooled SNPs, after ``snps``, ``snps_pooled`` and ``top_snp``; None when the
+        features have no genes.
     cells
-        ``spike_size_factor``, ``gene_size_factor`` and ``status`` of every cell.
+        ``gene_size_factor`` and ``status`` of every cell, and with spike-ins its ``spike_size_factor``.
     noise
-        The technical model behind the null.
+        The model behind the null of `table`; None for the binomial.
     check
-        How the test did on held-out spike-ins.
+        How the test did on held-out spike-ins or, without them, on redrawn counts.
     settings
-        ``kind``, ``procedure``, ``alpha``, and ``lengths``: whether they were used.
+        ``kind``, ``null``, ``procedure``, ``alpha``, the range of allelic fractions that counts as
+        ``balanced``, and ``lengths``: whether they were used.
+    redrawn
+        How the test did on redrawn counts; None in results of format 1.
     """
 
     features: pd.DataFrame
     genes: pd.DataFrame | None
     cells: pd.DataFrame
-    noise: AlleleNoise | TechnicalNoise
-    check: SpikeCheck
+    noise: AlleleNoise | TechnicalNoise | TypicalRho | None
+    check: SpikeCheck | RedrawCheck
     settings: dict[str, Any]
+    redrawn: RedrawCheck | None = None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The results by gene: `genes` where SNPs were pooled, and otherwise `features`."""
+        return self.features if self.genes is None else self.genes
+
+    @property
+    def null(self) -> NullName:
+        """The null that was tested."""
+        return self.settings.get("null", "spike-ins")
+
+    @property
+    def question(self) -> str:
+        """The question that the p-values answer."""
+        return f"Does a gene's allelic balance vary between cells more than {YARDSTICKS[self.null]}?"
+
+    @property
+    def checks(self) -> list[SpikeCheck | RedrawCheck]:
+        """Every check that the run made."""
+        on_spikes = [self.check] if isinstance(self.check, SpikeCheck) else []
+        return [*on_spikes, *([self.redrawn] if self.redrawn else [])]
 
     @property
     def null_too_wide(self) -> bool:
-        """Whether well-expressed features vary clearly less than technical noise alone should make them.
+        """Whether well-expressed features vary clearly less than the spike-ins say that they must.
 
         The test then misses most stochastic features. The usual cause is that allele counts hold only the
         reads over SNPs, while a spike-in's count holds all of its reads.
@@ -103,4 +91,25 @@ class StochasticASE:
         tested = self.features[self.features["status"] == "ok"]
         level = tested["mean_a"] + tested["mean_b"]
         top = tested.loc[level >= level.quantile(0.75), "p_value"]
-        return bool(len(top) >= 20 and top.median() > 0.99)
+        return bool(self.null == "spike-ins" and len(top) >= 20 and top.median() > 0.99)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader of the calls has to know."""
+        found = [check.message for check in self.checks if check.verdict != "holds"]
+        if self.null_too_wide:
+            found.append(
+                "The alleles vary much less than the spike-ins predict, so the test has little power here "
+                "and a lack of calls shows nothing. Allele counts usually hold only part of a molecule's "
+                "reads; effective lengths of the features, with those of the spike-ins, allow for that. The "
+                "null of like expression does not need them."
+            )
+        if self.null == "binomial":
+            tested = self.table[self.table["status"] == "ok"]
+            if tested["rho"].median() > BINOMIAL_RHO and tested["called"].mean() > BINOMIAL_CALLS:
+                found.append(
+                    f"Even the median gene varies more than binomially (ρ = {tested['rho'].median():.2g}). "
+                    "Bursts do that, but so does a molecule that yields several UMIs, and counts cannot tell "
+                    "which."
+                )
+        return found

@@ -1,132 +1,197 @@
 """The stochastic ASE test, from counts to calls."""
 
 import logging
-import os
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from scipy import special
 
-from analysis.ase.calls import gene_calls, significance_level, with_calls
-from analysis.ase.ratios import AlleleCounts, summarise
+from analysis.ase.calls import FRAGILE, gene_calls, robust_calls, significance_level, testable, with_calls
+from analysis.ase.checks import RedrawCheck
+from analysis.ase.counts import AlleleCounts
+from analysis.ase.effects.rho import RhoCurves, rho_of
+from analysis.ase.effects.table import balanced_range, effect_sizes, imbalance_test
+from analysis.ase.pooling import pool_snps
+from analysis.ase.ratios import ratio_table
 from analysis.ase.results import StochasticASE
-from analysis.ase.spike_ins.cells import describe_cells
-from analysis.ase.spike_ins.controls import Noise, Null, Spikes, null_of
-from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.settings import NullName, checked_settings
+from analysis.ase.spike_ins.controls import Noise, Null
+from analysis.ase.spike_ins.testing import SpikeTest, feature_lengths, learn_from_spikes
+from analysis.ase.typical import RhoTest, fit_typical_rho
 from analysis.errors import InputError
 from analysis.noise import Kind
-from analysis.procedure import Procedure
+from analysis.noise.experiment import MIN_GENES_FOR_SIZE_FACTORS
+from analysis.procedure import Procedure, is_published
 
 logger = logging.getLogger(__name__)
 
-FEW_SPIKES = 20
+#: The check on redrawn counts takes this many features, spread over expression and repeated if need be.
+REDRAWN = 500
 
 
 def stochastic_ase(
     alleles: AnnData,
-    spikes: AnnData,
+    spikes: AnnData | None = None,
     *,
     kind: Kind,
+    null: NullName | None = None,
     procedure: Procedure = "default",
     alpha: float | None = None,
+    expected_fraction: float | None = None,
     jobs: int | None = None,
     progress: bool = False,
 ) -> StochasticASE:
-    """Find features whose allelic balance varies between cells by more than technical noise explains.
+    """Find features whose allelic balance varies between cells, and estimate by how much.
 
-    A fixed imbalance, as in imprinting, is not stochastic. Nothing is simulated, so there is no seed.
+    A fixed imbalance, as in imprinting, is not stochastic, and has a test of its own. No p-value is
+    simulated, so there is no seed.
 
     Parameters
     ----------
     alleles
-        Cells x features (SNPs or genes) with raw counts in the layers ``allele_a`` and ``allele_b``.
-        ``var["gene"]`` gives gene-level calls. For reads, an effective ``var["length"]`` in bases is used if
-        the spike-ins have lengths too.
+        Cells x features (SNPs or genes) with raw counts in the layers ``allele_a`` and ``allele_b``. NaN in
+        either leaves a cell out for that feature. ``var["gene"]`` pools SNPs by gene.
+        For reads, an effective ``var["length"]`` in bases is used if the spike-ins have lengths too.
     spikes
         Cells x features with raw counts in ``X``. ``var["molecules"]`` holds each spike-in's input per cell,
         and NaN for any genes. Cells are matched to those of `alleles` by name.
     kind
         ``"umi"`` or ``"reads"``.
+    null
+        What a feature must vary more than: technical noise (``"spike-ins"``, the default if they are given),
+        features of like ``"expression"`` (the default otherwise), or ``"binomial"`` sampling, which is right
+        only if no molecule is counted twice.
     procedure
-        ``"published"`` takes the paper's null and its rule for calls. That null is too liberal on reads.
+        ``"published"`` takes the paper's null, which needs spike-ins and is too liberal on reads, and its
+        rule for calls.
     alpha
         The false discovery rate of the calls (0.05), or under ``"published"`` the p-value below which they
         are made (0.001).
+    expected_fraction
+        Allele A's share of a balanced feature's counts, against which imbalance is tested. By default
+        anything from 0.5 to the median feature's share is balanced, which allows for a mapping bias.
     jobs
-        Threads; by default one for each core. Results do not depend on it.
+        Threads for the test against spike-ins; by default one for each core. Results do not depend on it.
     """
-    from tqdm.auto import tqdm
-
-    alpha = significance_level(alpha, procedure)
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be at least 1, not {jobs}")
-    counts, lengths = AlleleCounts(alleles), _lengths(alleles.var)
-    control = Spikes.of(spikes, kind=kind, procedure=procedure, lengths=lengths is not None)
-    if control.lengths is None:
-        if lengths is not None and kind == "reads":
-            logger.warning("The features' lengths are not used: that needs a length for every spike-in too.")
-        lengths = None
-    spike_size = pd.Series(control.size(), control.counts.columns)
-    cells = describe_cells(alleles.obs_names, counts, spikes, spike_size, kind=kind, procedure=procedure)
-    noise, check = control.fit(spike_size.to_numpy()), control.check()
-    if check.verdict != "holds":
-        logger.warning(check.message)
-    if (seen := control.counts.any(axis=1).sum()) < FEW_SPIKES:
-        logger.warning(f"Only {seen} spike-ins are detected, so technical noise is poorly determined.")
-
-    def test(rows: slice) -> pd.DataFrame:
-        null = _null(noise, cells, counts.block(rows), None if lengths is None else lengths[rows])
-        return summarise(null.a, null.b).assign(statistic=null.statistic(), p_value=null.p_values())
-
-    blocks = list(counts.blocks())
-    with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
-        tested = tqdm(pool.map(test, blocks), "Testing", len(blocks), disable=not progress, unit="block")
-        features = pd.concat(tested).set_axis(alleles.var_names.rename("feature"))
-    features.loc[features["cells"] == 0, "p_value"] = np.nan
-    features = with_calls(features, procedure, alpha)
-    one_allele = features["fraction_a"].isin([0, 1])
-    features["status"] = np.select(
-        [features["cells"] == 0, one_allele], ["no counts", "one allele only"], "ok"
-    )
-
-    genes = None
-    if "gene" in alleles.var:
-        features.insert(0, "gene", alleles.var["gene"].to_numpy(object))
-        genes = gene_calls(features, procedure=procedure, alpha=alpha)
-    settings = {"kind": kind, "procedure": procedure, "alpha": alpha, "lengths": lengths is not None}
-    result = StochasticASE(features, genes, cells, noise, check, settings)
-    if result.null_too_wide:
-        logger.warning(
-            "The alleles vary much less than the spike-ins predict, so the test has little power here and a "
-            "lack of calls shows nothing. Allele counts usually hold only part of a molecule's reads; "
-            "effective lengths of the features, with those of the spike-ins, allow for that."
-        )
+    settings = checked_settings(spikes is not None, kind, null, procedure, alpha, expected_fraction, jobs)
+    counts = AlleleCounts.of(alleles)
+    result = run_test(counts, alleles.obs_names, alleles.var, spikes, settings, jobs, progress)
+    for warning in result.warnings:
+        logger.warning(warning)
     return result
 
 
-def fitted_null(alleles: AnnData, result: StochasticASE) -> Null:
-    """The null that `result` used, for the features of `alleles`: all that were tested, or some."""
-    lengths = _lengths(alleles.var) if result.settings["lengths"] else None
-    return _null(result.noise, result.cells, AlleleCounts(alleles).block(slice(None)), lengths)
-
-
-def _null(
-    noise: Noise, cells: pd.DataFrame, counts: Iterable[np.ndarray], lengths: np.ndarray | None
-) -> Null:
+def run_test(
+    counts: AlleleCounts,
+    names: pd.Index,
+    var: pd.DataFrame,
+    spikes: AnnData | None,
+    settings: dict[str, Any],
+    jobs: int | None,
+    progress: bool = False,
+) -> StochasticASE:
+    """`stochastic_ase` of the cells `names` and the features `var`, with the result of `checked_settings`."""
+    kind, procedure = settings["kind"], settings["procedure"]
+    size = _library_size_factors(counts)
+    if spikes is not None and settings["null"] == "spike-ins":
+        noise, check, cells, lengths = learn_from_spikes(
+            counts, names, var, spikes, kind=kind, procedure=procedure
+        )
+    else:
+        noise, check, lengths = None, None, None
+        cells = pd.DataFrame({"gene_size_factor": size}, names.rename("cell"))
+        cells["status"] = np.where(size > 0, "ok", "no counts")
     used = (cells["status"] != "no counts").to_numpy()
-    size = cells["spike_size_factor" if isinstance(noise, AlleleNoise) else "gene_size_factor"]
-    a, b = (np.compress(used, allele, axis=1) for allele in counts)
-    return null_of(noise, a, b, size.to_numpy()[used], lengths)
+    counts, size = counts.cells(used), size[used]
+
+    def test_of(counts: AlleleCounts, curves: RhoCurves, lengths: np.ndarray | None) -> RhoTest | SpikeTest:
+        if noise is not None:
+            return SpikeTest(counts, noise, cells[used], lengths, jobs, progress)
+        return RhoTest(counts, curves, fit_typical_rho(curves) if settings["null"] == "expression" else None)
+
+    curves = RhoCurves.of(counts.tally)
+    settings = settings | {
+        "balanced": settings["balanced"] or balanced_range(curves),
+        "lengths": lengths is not None,
+    }
+    test = test_of(counts, curves, lengths)
+    features, genes = _table(test, curves, size, settings).set_axis(var.index.rename("feature")), None
+    if "gene" in var:
+        features.insert(0, "gene", var["gene"].to_numpy(object))
+    if pooled := pool_snps(counts, curves, var, lengths):
+        curves = RhoCurves.of(pooled.counts.tally)
+        test = test_of(pooled.counts, curves, pooled.lengths)
+        genes = pooled.genes.join(_table(test, curves, size, settings).set_axis(pooled.genes.index))
+        if is_published(procedure):  # the paper calls a gene when any of its SNPs is called
+            by_snp = gene_calls(features, procedure=procedure, alpha=settings["alpha"])
+            genes = genes.drop(columns=["statistic", "z_score"]).assign(**by_snp)
+
+    redrawn = _check_on_redraws(test, curves)
+    return StochasticASE(features, genes, cells, test.noise, check or redrawn, settings, redrawn)
 
 
-def _lengths(var: pd.DataFrame) -> np.ndarray | None:
-    """The features' effective lengths, NaN where unknown; None unless most have one."""
-    if "length" not in var:
-        return None
-    if not pd.api.types.is_numeric_dtype(var["length"]):
-        raise InputError("var['length'] must hold numbers of bases")
-    lengths = var["length"].to_numpy(float, na_value=np.nan)
-    known = np.isfinite(lengths) & (lengths > 0)
-    return np.where(known, lengths, np.nan) if known.mean() > 0.5 else None
+def fitted_null(alleles: AnnData, result: StochasticASE) -> Null:
+    """The null of a `result` with spike-ins, for the features of `alleles`: all that were tested, or some."""
+    if not isinstance(result.noise, Noise):
+        raise InputError("this result was not tested against spike-ins; its null is in the column null_rho")
+    used = (result.cells["status"] != "no counts").to_numpy()
+    counts, everything = AlleleCounts.of(alleles).cells(used), slice(None)
+    lengths = feature_lengths(alleles.var) if result.settings["lengths"] else None
+    return SpikeTest(counts, result.noise, result.cells[used], lengths).null(
+        *counts.block(everything), everything
+    )
+
+
+def _library_size_factors(counts: AlleleCounts) -> np.ndarray:
+    """Each cell's counts over the typical cell's; 1 if too few features are seen to tell a cell's size."""
+    if np.count_nonzero(counts.tally.sum(1)) < MIN_GENES_FOR_SIZE_FACTORS:
+        logger.info("Too few features to tell the cells' sizes, so shared_cv2 includes differences in size.")
+        return np.ones(counts.n_cells)
+    totals = counts.library_sizes()
+    return totals / np.exp(np.log(totals[totals > 0]).mean())
+
+
+def _table(
+    test: RhoTest | SpikeTest, curves: RhoCurves, size: np.ndarray, settings: dict[str, Any]
+) -> pd.DataFrame:
+    """The test, the effect sizes and the status of every feature of `test`."""
+    table, tested = ratio_table(curves.tally), test.table()
+    published = is_published(settings["procedure"])
+    reasons = {
+        "no counts": table["cells"] == 0,
+        "one allele only": table["fraction_a"].isin([0, 1]),
+        "too few cells": ~testable(curves) & (not published),
+    }
+    status = np.select(list(reasons.values()), list(reasons), "ok")
+    log_p = tested["log_p"].mask(np.isin(status, ["no counts", "too few cells"])).to_numpy()
+    p_values = np.maximum(np.exp(log_p), np.finfo(float).tiny)
+    if published:
+        calls = with_calls(pd.DataFrame({"p_value": p_values}), "published", settings["alpha"])
+    else:
+        calls = robust_calls(p_values, table["cells"].to_numpy(), settings["alpha"], test.retest)
+        failed = calls.pop("failed_retest")
+        status, log_p = np.where(failed.isna(), status, FRAGILE), np.fmax(log_p, np.log(failed))
+    centre, spread = tested["centre"].to_numpy(), tested["spread"].to_numpy()
+    table = table.assign(
+        statistic=tested["statistic"],
+        z_score=-special.ndtri_exp(np.minimum(log_p, -1e-15)),
+        **calls,
+        status=status,
+        null_rho=rho_of(centre),
+        detectable_rho=curves.detectable(centre, spread),
+    )
+    table.loc[table["cells"] == 0, "null_rho"] = np.nan
+    rate = significance_level(None if published else settings["alpha"], "default")
+    imbalance = imbalance_test(curves, settings["balanced"], rate)
+    return pd.concat([table, effect_sizes(test.counts, curves, size, settings["kind"]), imbalance], axis=1)
+
+
+def _check_on_redraws(test: RhoTest | SpikeTest, curves: RhoCurves) -> RedrawCheck:
+    rows = np.flatnonzero(testable(curves))
+    if not len(rows):
+        return RedrawCheck(np.empty(0))
+    rows = rows[np.argsort(curves.tally.sum(curves.tally.n)[rows], kind="stable")]
+    rows = rows[np.arange(REDRAWN) * len(rows) // REDRAWN]
+    return RedrawCheck(test.redrawn_p_values(rows, np.random.default_rng(0)))

@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis import __version__, io
-from analysis.ase import StochasticASE, allelic_correlation, enrichment, stochastic_ase
+from analysis.ase import SpikeCheck, StochasticASE, allelic_correlation, enrichment, stochastic_ase
 from analysis.commands.job import Job, status_counts
 from analysis.commands.report import BENJAMINI, KIM, Panel, Report
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
@@ -38,6 +38,7 @@ def run(job: Job, args: Namespace) -> None:
         progress=job.progress,
     )
 
+    assert isinstance(result.check, SpikeCheck)
     job.write_table(result.features, "features.csv")
     job.write_table(result.check.pairs, "spike_pairs.csv")
     job.write_table(allelic_correlation(alleles), "correlation.csv")

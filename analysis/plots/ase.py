@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from analysis.ase import MONOALLELIC, SpikeCheck, StochasticASE, allelic_ratio
-from analysis.ase.ratios import LAYERS
+from analysis.ase.checks import Check
+from analysis.ase.counts import LAYERS
 from analysis.plots import style
 from analysis.plots.common import dots, no_data, plain, quantiles
 
@@ -24,13 +25,14 @@ MODEL_COLORS = {"observed": style.BLACK, "T": style.TEAL, "T+B": style.ORANGE}
 BINS_PER_DECADE, MIN_PER_BIN = 3, 10
 
 
-def calibration(ax: Axes, check: SpikeCheck) -> None:
+def calibration(ax: Axes, check: Check) -> None:
     """The p-values of held-out spike-in pairs, which should stay on or below the diagonal."""
-    if check.pairs.empty:
+    if not len(check.p_values):
         no_data(ax, "No two detected spike-ins have the same input")
         return
-    quantiles(ax, check.pairs["p_value"])
-    ax.set_title(f"{len(check.pairs)} spike-in pairs: {check.verdict}")
+    cases = "spike-in pairs" if isinstance(check, SpikeCheck) else "redrawn features"
+    quantiles(ax, check.p_values)
+    ax.set_title(f"{len(check.p_values)} {cases}: {check.verdict}")
 
 
 def p_values(ax: Axes, result: StochasticASE) -> None:

@@ -20,7 +20,7 @@ def cross(ax: Axes) -> None:
 
     genome(1.1, 5.4, (style.ORANGE, style.ORANGE), "Strain A")
     genome(4.1, 5.4, (style.TEAL, style.TEAL), "Strain B")
-    genome(2.6, 2.2, (style.ORANGE, style.TEAL), "One hybrid cell, with spike-ins")
+    genome(2.6, 2.2, (style.ORANGE, style.TEAL), "One hybrid cell")
     ax.text(2.6, 5.4, "×", ha="center", va="center", fontsize=12)
     ax.annotate("", (2.6, 3.1), (2.6, 4.8), arrowprops=arrow)
     ax.annotate("", (5.9, 2.9), (3.8, 2.3), arrowprops=arrow)

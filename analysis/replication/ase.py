@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, fitted_null, stochastic_ase
-from analysis.ase.ratios import AlleleCounts, summarise
+from analysis.ase.ratios import allelic_ratios, summarise
 from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.ase.spike_ins.published import PublishedNull
 from analysis.multiple_testing import q_values
@@ -43,8 +43,7 @@ def alleles(study: Study, role: str = "alleles") -> AnnData:
     """The features that have any counts."""
     loaded = study.load(str(dataset(study, role)))
     adata = loaded["alleles"] if isinstance(loaded, dict) else loaded
-    counts = AlleleCounts(adata)
-    expressed = np.flatnonzero((counts.a + counts.b).sum(axis=1))
+    expressed = np.flatnonzero(allelic_ratios(adata)["cells"])
     return adata[:, expressed[:SMOKE_FEATURES] if study.smoke else expressed].copy()
 
 

@@ -108,7 +108,7 @@ def snp_rules(study: Study) -> pd.DataFrame:
     fitted, depth = spikes.fit(spikes.size()), np.ones(adata.n_obs)
     assert isinstance(fitted, AlleleNoise)
     snps = allelic_ratios(adata).assign(gene=adata.var["gene"].astype(object))
-    real = ConditionalNull.of(fitted, *AlleleCounts(adata).block(slice(None)), depth)
+    real = ConditionalNull.of(fitted, *AlleleCounts.of(adata).block(slice(None)), depth)
     a = real.simulate(1, rng=0)[0]
     snps["p_value"] = ConditionalNull.of(fitted, a, real.totals - a, depth).p_values()
     snps = snps[snps["cells"] > 0]

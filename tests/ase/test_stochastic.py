@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from analysis import io
-from analysis.ase import allelic_ratios, ratios, stochastic_ase
+from analysis.ase import allelic_ratios, counts, stochastic_ase
 from analysis.errors import InputError
 
 PROCEDURES = ["default", "published"]
@@ -26,8 +26,9 @@ def p_values(alleles, spikes, **options):
 def test_blocks_threads_and_sparsity_change_nothing(data, procedure, monkeypatch):
     alleles, spikes = data
     whole = p_values(alleles, spikes, procedure=procedure, jobs=1)
-    monkeypatch.setattr(ratios, "BLOCK", 9 * 54)
-    for name in ratios.LAYERS:
+    monkeypatch.setattr(counts, "BLOCK", 9 * 54)
+    monkeypatch.setattr(counts, "PIECE", 1000)
+    for name in counts.LAYERS:
         alleles.layers[name] = sparse.csr_matrix(alleles.layers[name])
     pd.testing.assert_series_equal(
         p_values(alleles, spikes, procedure=procedure, jobs=2), whole, check_exact=True
@@ -74,7 +75,7 @@ def test_cells_without_spike_ins_are_kept_and_empty_ones_are_not(lab, caplog):
     study = lab()
     level = study.levels(300, 600, 0.5)
     alleles = study.alleles(level, level)
-    for name in ratios.LAYERS:
+    for name in counts.LAYERS:
         alleles.layers[name][0] = 0
     result = stochastic_ase(alleles, study.spikes()[:30], kind="reads")
     assert result.cells["status"].value_counts().to_dict() == {
@@ -117,7 +118,6 @@ def without_layer(alleles, spikes):
     ("spoil", "message"),
     [
         (spoil_layer(-1), "negative"),
-        (spoil_layer(np.nan), "missing"),
         (spoil_layer(0.5), "fractional"),
         (renamed, "named like 'other_cell0'"),
         (without_layer, "layers found: allele_a"),

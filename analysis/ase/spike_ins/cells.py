@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase.ratios import AlleleCounts
+from analysis.ase.counts import AlleleCounts
 from analysis.errors import InputError
 from analysis.noise import Kind, size_factors
 from analysis.noise.experiment import MIN_GENES_FOR_SIZE_FACTORS
@@ -18,9 +18,8 @@ logger = logging.getLogger(__name__)
 
 def allele_size_factors(counts: AlleleCounts) -> np.ndarray | None:
     """Size factors from the sum of both alleles; None when too few features are detected to give any."""
-    totals = counts.a.astype(float) + counts.b
-    enough = np.count_nonzero(totals.sum(axis=1)) >= MIN_GENES_FOR_SIZE_FACTORS
-    return size_factors(totals.T) if enough else None
+    enough = np.count_nonzero(counts.tally.sum(1)) >= MIN_GENES_FOR_SIZE_FACTORS
+    return size_factors(counts.layer(counts.entries[:, 1:].sum(axis=1, dtype=float))) if enough else None
 
 
 def describe_cells(

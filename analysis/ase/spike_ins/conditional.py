@@ -19,9 +19,11 @@ from analysis.compiled import kernel, routine
 #: sequenced cells from deciding the result.
 TARGET_VARIANCE = 0.1
 #: The tail is computed at these standard scores of the log dispersion, and interpolated onto the grid.
-NODES = np.array([-1.7, 0.3, 2.3, 5.0, 9.0])
-GRID = np.linspace(-4.5, NODES[-1], 136)
+NODES = np.array([-1.7, 0.3, 2.3, 5.0, 9.0, 15.0, 24.0, 36.0])
+GRID = np.linspace(-4.5, NODES[-1], 406)
 GRID_WEIGHTS = np.exp(-(GRID**2) / 2) / np.exp(-(GRID**2) / 2).sum()
+#: The grid beyond this many points weighs 1e-19, so only the smallest p-values need it.
+NEAR = 136
 #: A convolution replaces a larger total by a smaller one whose fraction has the same mean and variance.
 ATOMS = 128
 #: Up to this many counts in all, a feature's null has visible steps and is always convolved.
@@ -60,22 +62,30 @@ class ConditionalNull:
             a, totals, dispersion, fraction, weight, tilt, scarcity, share, noise.spread(share, scarcity)
         )
 
-    @property
-    def b(self) -> np.ndarray:
-        """Allele B's counts."""
-        return self.totals - self.a
-
     def statistic(self, a: np.ndarray | None = None) -> np.ndarray:
         """The summed score over its expectation for a typical feature: about 1 under the null.
 
         `a` replaces allele A's counts and may have leading axes, as `simulate` gives it. NaN where no cell
         can tell anything.
         """
-        n, p = np.maximum(self.totals, 1), self.fraction[:, None]
-        distance = (self.a if a is None else a) / n - p
-        expected = self.weight * p * (1 - p) * relative_variance.py_func(n, self.dispersion)
+        observed, expected = self._cell_scores(self.a if a is None else a)
         with np.errstate(invalid="ignore"):
-            return (self.weight * distance * (distance - self.tilt)).sum(axis=-1) / expected.sum(axis=-1)
+            return observed.sum(axis=-1) / expected.sum(axis=-1)
+
+    def excess(self) -> np.ndarray:
+        """Each cell's score less its expectation."""
+        return np.subtract(*self._cell_scores(self.a))
+
+    def rho(self) -> np.ndarray:
+        """The ρ that technical noise gives a typical feature, over its cells as the statistic weighs them."""
+        weight = self.weight * (1 - 1 / np.maximum(self.totals, 1))
+        with np.errstate(invalid="ignore"):
+            return (weight * self.dispersion / (1 + self.dispersion)).sum(axis=1) / weight.sum(axis=1)
+
+    def _cell_scores(self, a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        n, p = np.maximum(self.totals, 1), self.fraction[:, None]
+        distance, variance = a / n - p, p * (1 - p) * relative_variance.py_func(n, self.dispersion)
+        return self.weight * distance * (distance - self.tilt), self.weight * variance
 
     def scores(self, log_factors: np.ndarray, *, exact: bool = True) -> np.ndarray:
         """The statistic's normal score when each feature's dispersion is multiplied by exp(`log_factors`).
@@ -99,8 +109,14 @@ class ConditionalNull:
             computed = self.scores(np.where(needed, self.spread * NODES[k], np.nan)[:, None])[:, 0]
             z[:, k] = np.where(needed, computed, _extend(z, k - 2, k - 1, NODES[k]))
         nodes, z = np.r_[GRID[0], NODES], np.column_stack([_extend(z, 1, 0, GRID[0]), z])
-        tails = special.ndtr(-interpolate.pchip_interpolate(nodes, z, GRID, axis=1))
-        averaged = (np.ascontiguousarray(tails) * GRID_WEIGHTS).sum(axis=1)
+
+        def average(z: np.ndarray, part: slice) -> np.ndarray:
+            tails = special.ndtr(-interpolate.pchip_interpolate(nodes, z, GRID[part], axis=1))
+            return (np.ascontiguousarray(tails) * GRID_WEIGHTS[part]).sum(axis=1)
+
+        averaged = average(z, slice(NEAR))
+        if (strong := averaged < 1e-12).any():
+            averaged[strong] += average(z[strong], slice(NEAR, None))
         averaged += special.ndtr(-GRID[-1])  # beyond the grid, count every outcome as extreme
         return np.where(self.weight.any(axis=1), np.minimum(averaged, 1), 1.0)
 
@@ -111,6 +127,11 @@ class ConditionalNull:
         size = 1 / (self.dispersion * factor[..., None])
         p = np.clip(np.nan_to_num(self.fraction), 1e-12, 1 - 1e-12)[:, None]
         return generator.binomial(self.totals.astype(np.int64), generator.beta(p * size, (1 - p) * size))
+
+    def redraw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Both alleles' counts, drawn once from the null."""
+        a = self.simulate(1, rng)[0]
+        return a, self.totals - a
 
 
 def _extend(z: np.ndarray, far: int, near: int, node: float) -> np.ndarray:

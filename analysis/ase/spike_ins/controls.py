@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from analysis.ase.results import SpikeCheck
+from analysis.ase.checks import SpikeCheck
 from analysis.ase.spike_ins.conditional import ConditionalNull
 from analysis.ase.spike_ins.fitting import fit_allele_noise
 from analysis.ase.spike_ins.model import AlleleNoise

@@ -85,7 +85,15 @@ class PublishedNull:
 
     def simulate(self, replicates: int, rng: int | np.random.Generator | None = None) -> np.ndarray:
         """The statistic of data sets drawn as in the paper: replicates x features."""
-        generator = np.random.default_rng(rng)
+        a, b = self._draw(replicates, np.random.default_rng(rng))
+        return np.nan_to_num(mean_allelic_ratio(allelic_ratio(a, b)), nan=1.0)
+
+    def redraw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Both alleles' counts, drawn once from the null."""
+        a, b = self._draw(1, rng)
+        return a[0], b[0]
+
+    def _draw(self, replicates: int, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         scale = np.tile(np.outer(self.size, self.kilobases), (replicates, 1))
         a, b = (
             simulate_counts(self.noise, mu, len(scale), scale=scale, procedure="published", rng=generator)
@@ -93,7 +101,7 @@ class PublishedNull:
             .swapaxes(1, 2)
             for mu in self.molecules.T
         )
-        return np.nan_to_num(mean_allelic_ratio(allelic_ratio(a, b)), nan=1.0)
+        return a, b
 
 
 Table = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]

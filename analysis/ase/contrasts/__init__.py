@@ -1,0 +1,1 @@
+"""Differences in allelic fraction and in ρ between groups of cells."""

@@ -1,0 +1,1 @@
+"""Compiled passes over sparse allele counts. They know arrays, and no AnnData or DataFrame."""
