@@ -23,7 +23,7 @@ def read_spike_counts(job: Job, path: str, args: Namespace, lengths: str | None 
         if any(value is not None for value in (args.mix, args.volume, args.dilution, args.min_spike_counts)):
             raise InputError("--mix, --volume, --dilution and --min-spike-counts need --spikes")
         spikes, adata = pd.DataFrame(), io.read_count_table(path)
-        adata.var["molecules"] = np.nan
+        adata.var["molecules"] = adata.var.get("molecules", np.nan)
     else:
         spikes = io.read_spikes(args.spikes, mix=args.mix, volume=args.volume, dilution=args.dilution)
         counts = io.read_count_table(path)

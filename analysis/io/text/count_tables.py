@@ -47,9 +47,10 @@ def read_count_table(path: PathLike) -> AnnData:
     -------
     Cells x features, with sparse counts in ``X``. ERCC ids take the vendor's spelling. Names that repeat are
     made unique. ``var["symbol"]`` then keeps them as they were; from Cell Ranger it holds the genes' symbols.
+    An AnnData's own ``var["molecules"]`` is kept.
     """
     adata = read_matrix_of_counts(path, np.float64)
-    return AnnData(adata.X, obs=adata.obs, var=adata.var.filter(["symbol"]))
+    return AnnData(adata.X, obs=adata.obs, var=adata.var.filter(["symbol", "molecules"]))
 
 
 def find_count_table(path: PathLike) -> Path:
