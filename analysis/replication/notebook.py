@@ -65,12 +65,15 @@ class Notebook(Study):
         figure.text(0, -0.01, caption, va="top", size=CAPTION_POINTS, color="0.35", parse_math=False)
         folder = self.results / "figures"
         folder.mkdir(parents=True, exist_ok=True)
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # lay out once for both formats
-        box = figure.get_tightbbox().padded(0.05)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
         files = [f"{name}.png", f"{name}.pdf"]
-        for file in files:
-            figure.savefig(folder / file, bbox_inches=box, dpi=100 if self.smoke else DOTS_PER_INCH)
+        # Laid out once: with any layout engine, even "none", each format would be drawn twice.
+        with plt.rc_context({"figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
+            box = figure.get_tightbbox().padded(0.05)
+            for file in files:
+                figure.savefig(folder / file, bbox_inches=box, dpi=100 if self.smoke else DOTS_PER_INCH)
         plt.close(figure)
         self.figures += files
         shown = Image(folder / files[0], width=round(box.width * 110), alt=alt or name.replace("_", " "))

@@ -122,14 +122,14 @@ left.axhline(-1.92, color=style.GREY, linestyle="--", linewidth=0.8)
 left.plot(10 ** best["log10_b"], 0, "x", color=style.ORANGE, markersize=6, markeredgewidth=1.6)
 left.set(xlabel="burst size b", ylabel="log-likelihood, less the best", ylim=(-25, 2))
 left.xaxis.set_major_formatter("{x:g}")
-plots.gene_fit(right, fit, gene)
+plots.gene_fit(right, fit, gene, colorbar=True)
 alt = "The log-likelihood against burst size, and the observed against the expected cells at its peak."
 study.save(figure, "bias_walkthrough_fit", data=[showcase], alt=alt)
 
 # %% [markdown]
 # **Left:** the cross is the fit, and the burst sizes above the dashed line make a 95% interval. **Right:**
-# the best fit need not be a good one, so the cells are set against what it expects. Pale is agreement,
-# and colour marks counts with too many or too few cells. A gene that departs too far is a `poor_fit`.
+# the best fit need not be a good one, so the cells observed (dots) are set against those expected (rings).
+# Orange marks more cells than chance explains, and teal fewer. A gene that departs too far is a `poor_fit`.
 #
 # ## 5. What one gene cannot tell
 #
