@@ -13,7 +13,7 @@ tier = "demo"
 smoke = False
 
 # %% tags=["hide-input"]
-from analysis.plots import kinetics as plots
+from analysis import plots
 from analysis.plots.common import letter, plain
 from analysis.plots.kinetics_figures import bands
 from analysis.replication import Notebook

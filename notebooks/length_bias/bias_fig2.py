@@ -12,7 +12,7 @@ tier = "demo"
 smoke = False
 
 # %% tags=["hide-input"]
-from analysis.plots import kinetics as plots
+from analysis import plots
 from analysis.plots import style
 from analysis.plots.common import letter, plain
 from analysis.plots.kinetics_figures import bands, slopes_by_model

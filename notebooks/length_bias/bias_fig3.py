@@ -12,7 +12,7 @@ smoke = False
 # %% tags=["hide-input"]
 import pandas as pd
 
-from analysis.plots import kinetics as plots
+from analysis import plots
 from analysis.plots import kinetics_comparison as pairs
 from analysis.plots.common import letter, plain
 from analysis.plots.kinetics_figures import bands

@@ -16,7 +16,7 @@ smoke = False
 # %%
 import pandas as pd
 
-from analysis.plots import kinetics as plots
+from analysis import plots
 from analysis.plots.kinetics_figures import panels, triples
 from analysis.replication import Notebook
 from analysis.replication import length_bias as steps

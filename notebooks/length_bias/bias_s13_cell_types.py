@@ -14,8 +14,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis import plots
 from analysis.kinetics.differences import fold_changes
-from analysis.plots import kinetics as plots
 from analysis.plots import kinetics_comparison as pairs
 from analysis.plots import style
 from analysis.plots.common import plain

@@ -14,9 +14,8 @@ smoke = False
 import pandas as pd
 
 from analysis.kinetics.comparison import compare
-from analysis.plots import style
+from analysis.plots import marginal, style
 from analysis.plots.common import plain
-from analysis.plots.kinetics import marginal
 from analysis.plots.kinetics_comparison import volcano
 from analysis.plots.kinetics_figures import panels
 from analysis.replication import Notebook

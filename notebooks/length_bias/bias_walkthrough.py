@@ -11,7 +11,7 @@ tier = "demo"
 smoke = False
 
 # %% tags=["hide-input"]
-from analysis.plots import kinetics as plots
+from analysis import plots
 from analysis.plots import style
 from analysis.plots.kinetics_figures import counts_against_models, panels
 from analysis.replication import Notebook
