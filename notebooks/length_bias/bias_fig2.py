@@ -105,9 +105,9 @@ study.save(figure, "bias_figure_2", data=[showcase, *others], alt=alt)
 # %% [markdown]
 # **a** The model. **b** The estimates against length, drawn as in Figure 1b. **c** The divergence at each
 # sampling point: dark is better, yellow is the best 5% of the grid, the cross is the best point, and dots are
-# those of the other 10x v3 data sets. **d** Observed against expected numbers of cells, for six genes. A dot's
-# area is the cells observed, and its ring's those expected. Orange marks more cells than chance explains and
-# teal fewer, so a pale panel, with dots that fill their rings, is a good fit.
+# those of the other 10x v3 data sets. **d** Observed against expected numbers of cells, for six genes.
+# A dot's area is the cells observed, and its ring's those expected. Orange marks more cells than chance
+# explains and teal fewer, so a pale panel, with dots that fill their rings, is a good fit.
 #
 # ## What came out
 #
