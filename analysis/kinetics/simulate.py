@@ -50,7 +50,7 @@ def simulate_counts(
     capture
         log10 of this gene's λ_u and λ_s, or of p_u and p_s.
     size_factors
-        (cells,): multiply both capture rates.
+        (cells,) multiplies both capture rates, and (cells, 2) the unspliced and the spliced one.
     """
     definition, noise_model = look_up(model, noise)
     columns = definition.parameters
@@ -63,8 +63,8 @@ def simulate_counts(
     u, s = definition.simulate(rates, n_cells, rng)
     if noise == "none":
         return u, s
-    sizes = 1.0 if size_factors is None else np.asarray(size_factors)
-    rate_u, rate_s = (sizes * 10**log_rate for log_rate in capture)
+    sizes = np.ones((1, 1)) if size_factors is None else np.reshape(size_factors, (n_cells, -1))
+    rate_u, rate_s = (sizes * [10**log_rate for log_rate in capture]).T
     return _sequence(u, noise_model.repeats, rate_u, rng), _sequence(s, noise_model.repeats, rate_s, rng)
 
 
@@ -100,6 +100,7 @@ def simulate_dataset(
     at: tuple[float, float] | None = None,
     exponent: float = 1.0,
     size_cv: float = 0.0,
+    share_sd: float = 0.0,
     rng: int | np.random.Generator = 0,
 ) -> AnnData:
     """Simulate a data set whose truth is known.
@@ -113,12 +114,14 @@ def simulate_dataset(
         default λ_s is 10^-0.75 and a gene of 50 kb has λ_u = 0.08, which for exponent 1 is C_u = 10^-5.8.
     size_cv
         The coefficient of variation of the cells' size factors.
+    share_sd
+        The standard deviation, in natural logs, of a further factor on each cell's unspliced capture.
 
     Returns
     -------
     AnnData
         Layers ``unspliced`` and ``spliced``. The true parameters are in ``var``, the size factors in
-        ``obs["true_size"]`` and the rest in ``uns["truth"]``.
+        ``obs["true_size"]`` and ``obs["true_share"]``, and the rest in ``uns["truth"]``.
     """
     from anndata import AnnData
 
@@ -129,6 +132,8 @@ def simulate_dataset(
     exponent = exponent if noise == "length" else 0.0
     at = (0.0, 0.0) if noise == "none" else (round(-1.1 - 4.7 * exponent, 9), -0.75) if at is None else at
     sizes = draw_sizes(n_cells, size_cv, rng=rng)
+    shares = draw_sizes(n_cells, np.sqrt(np.expm1(share_sd**2)), rng=rng) if share_sd else np.ones(n_cells)
+    factors = np.column_stack([sizes * shares, sizes]) if size_cv or share_sd else None
     log10_lambda_u = at[0] + (
         exponent * np.log10(var["length"].to_numpy()) if exponent else np.zeros(len(var))
     )
@@ -142,7 +147,7 @@ def simulate_dataset(
             model=model,
             noise=noise,
             capture=(capture_u, at[1]),
-            size_factors=sizes if size_cv else None,
+            size_factors=factors,
             rng=np.random.default_rng([seed, zlib.crc32(str(name).encode())]),
         )
         for layer, column in zip(columns, counts, strict=True):
@@ -151,7 +156,8 @@ def simulate_dataset(
     truth = {"log10_c_u": float(at[0]), "log10_lambda_s": float(at[1]), "exponent": float(exponent)}
     return AnnData(
         obs=pd.DataFrame(
-            {"true_size": sizes}, pd.Index([f"cell{i:06d}" for i in range(n_cells)], dtype=object)
+            {"true_size": sizes, "true_share": shares},
+            pd.Index([f"cell{i:06d}" for i in range(n_cells)], dtype=object),
         ),
         var=var,
         layers={"unspliced": _matrix(columns[0], n_cells), "spliced": _matrix(columns[1], n_cells)},
