@@ -3,17 +3,21 @@
 DATA ?= demo
 SMOKE ?=
 JOBS ?= 2
-# $(call python,NEWEST): the first Python on the PATH from 3.11 to 3.NEWEST
-python = $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
-	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, $1))' 2>/dev/null && echo $$p && break; done)
-PYTHON ?= $(call python,99)
+# $(call python,NEWEST): the first Python on the PATH, from 3.11 to 3.NEWEST, for which the pins have wheels
+python = $(shell for p in python3 python3.13 python3.12 python3.11 python3.14; do \
+	$$p -c '$(call supported,$1)' 2>/dev/null && echo $$p && break; done)
+supported = import platform, sys; intel_mac = (sys.platform, platform.machine()) == ("darwin", "x86_64"); \
+	sys.exit(intel_mac or not (3, 11) <= sys.version_info[:2] <= (3, $1))
+NEWEST = 14
+PYTHON ?= $(call python,$(NEWEST))
 UV_VERSION = 0.14.0
 
 # What users type reaches the recipes through the environment, and so stays text.
 override DATA := $(value DATA)
 override DATA_MIRROR := $(value DATA_MIRROR)
 override DATASET := $(value DATASET)
-export DATA DATA_MIRROR DATASET
+override ACCESSION := $(value ACCESSION)
+export DATA DATA_MIRROR DATASET ACCESSION
 UNSAFE := ' " ` $$ : ; = % / \ * ( ) |
 ifneq ($(words $(DATA))$(strip $(foreach c,$(UNSAFE),$(findstring $c,$(DATA)))),1)
 $(error DATA must name one tier of data_manifest.yaml, such as demo, sample or paper)
@@ -45,7 +49,7 @@ RUN = $(BIN)/python -m analysis.replication --tier '$(DATA)' $(if $(SMOKING),--s
 NOTEBOOKS := $(basename $(notdir $(sort $(wildcard notebooks/*/*.py))))
 executed = $(patsubst %,$(RESULTS)/notebooks/%.ipynb,$1)
 
-.PHONY: all smoke fetch test lint lab site counts bench setup pins clean help $(NOTEBOOKS)
+.PHONY: all smoke fetch test lint lab site counts alleles bench setup pins clean help $(NOTEBOOKS)
 
 all: $(RESULTS)/claims.csv  ## run every notebook that is out of date, then judge the claims
 
@@ -75,6 +79,9 @@ site: all  ## build the claims, notebooks, manual and API reference as a static 
 counts: $(READY) $(KB_READY)  ## rebuild DATASET=NAME of the paper tier from its reads
 	@PATH="$$PWD/.venv-kb/bin:$$PATH" $(BIN)/python -m analysis.replication \
 		--tier '$(if $(filter demo,$(DATA)),paper,$(DATA))' counts -- "$$DATASET"
+
+alleles: $(READY)  ## count the alleles of the hybrid cells DATASET=NAME from their reads, as Kim et al. did
+	@$(BIN)/python -m analysis.datasets.hybrid_reads --accession="$$ACCESSION" -- "$$DATASET"
 
 bench: $(READY) .venv-monod/.ready  ## time each method beside its reference, on the sample tier
 	@$(BIN)/python -m analysis.replication --tier sample fetch
@@ -114,8 +121,10 @@ endif
 
 # $(call environment,FOLDER,what to install)
 define environment
-	@test -n "$(PYTHON)" || { echo "$1 needs Python $(PYTHONS): name it with PYTHON=PATH" >&2; exit 1; }
-	test -x $1/bin/pip || "$(PYTHON)" -m venv $1
+	@"$(PYTHON)" -c '$(call supported,$(NEWEST))' 2>/dev/null || { \
+		echo "$1 needs Python 3.11 to 3.$(NEWEST), on Linux or Apple Silicon: name one with PYTHON=PATH." >&2; \
+		echo "On an Intel Mac, use conda: conda env create -f environment.yml; conda activate scnoise" >&2; exit 1; }
+	@test -x $1/bin/pip && $1/bin/python -c '$(call supported,$(NEWEST))' || "$(PYTHON)" -m venv --clear $1
 	$1/bin/python -m pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
 	$1/bin/uv pip install --quiet --python $1/bin/python --compile-bytecode $2
 	@touch $@
@@ -125,9 +134,7 @@ endef
 	$(call environment,.venv,--requirement $< --editable .)
 
 # Monod needs NumPy 1, which has no build for Python 3.13.
-.venv-monod/.ready: PYTHON = $(call python,12)
-.venv-monod/.ready: PYTHONS = 3.11 or 3.12
-PYTHONS = 3.11 or newer
+.venv-monod/.ready: NEWEST = 12
 
 .venv-%/.ready: requirements/%.txt
 	$(call environment,.venv-$*,--requirement $<)

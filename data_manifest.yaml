@@ -484,7 +484,7 @@ tiers:
         batch: pbmc
         chemistry: v2
         min_umis: 1000
-        files: {counts: pbmc_1k_v2.loom}
+        files: {counts: pbmc_1k_v2.loom, selected: pbmc_1k_v2.sd}
         options: {genes: human_poly_a}
         authors_fit: pbmc_1k_v2_20x21.res
         reads:
@@ -497,7 +497,7 @@ tiers:
         batch: pbmc
         chemistry: v3
         min_umis: 3000
-        files: {counts: pbmc_1k_v3.loom}
+        files: {counts: pbmc_1k_v3.loom, selected: pbmc_1k_v3.sd}
         options: {genes: human_poly_a}
         authors_fit: pbmc_1k_v3_20x21.res
         reads:
@@ -510,9 +510,10 @@ tiers:
         batch: pbmc
         chemistry: v3
         min_umis: 3000
-        files: {counts: pbmc_10k_v3.loom, labels: pbmc_10k_v3_clusters.csv}
+        files: {counts: pbmc_10k_v3.loom, selected: pbmc_10k_v3.sd, labels: pbmc_10k_v3_clusters.csv}
         options: {genes: human_poly_a, rename: {1: T, 2: monocyte, 3: B, 4: other}}
         authors_fit: pbmc_10k_v3_20x21.res
+        cell_types_from: pbmc_10k_v3_types
         reads:
           reference: GRCh38
           archive:
@@ -523,7 +524,7 @@ tiers:
         batch: heart
         chemistry: v2
         min_umis: 800
-        files: {counts: heart_1k_v2.loom}
+        files: {counts: heart_1k_v2.loom, selected: heart_1k_v2.sd}
         options: {genes: mouse_poly_a}
         authors_fit: heart_1k_v2_20x21.res
         reads:
@@ -536,7 +537,7 @@ tiers:
         batch: heart
         chemistry: v3
         min_umis: 1000
-        files: {counts: heart_1k_v3.loom}
+        files: {counts: heart_1k_v3.loom, selected: heart_1k_v3.sd}
         options: {genes: mouse_poly_a}
         authors_fit: heart_1k_v3_20x21.res
         reads:
@@ -549,7 +550,7 @@ tiers:
         batch: heart
         chemistry: v3
         min_umis: 1000
-        files: {counts: heart_10k_v3.loom}
+        files: {counts: heart_10k_v3.loom, selected: heart_10k_v3.sd}
         options: {genes: mouse_poly_a}
         authors_fit: heart_10k_v3_20x21.res
         reads:
@@ -562,7 +563,7 @@ tiers:
         batch: neuron
         chemistry: v2
         min_umis: 800
-        files: {counts: neuron_1k_v2.loom}
+        files: {counts: neuron_1k_v2.loom, selected: neuron_1k_v2.sd}
         options: {genes: mouse_poly_a}
         authors_fit: neuron_1k_v2_20x21.res
         reads:
@@ -575,7 +576,7 @@ tiers:
         batch: neuron
         chemistry: v3
         min_umis: 1000
-        files: {counts: neuron_1k_v3.loom}
+        files: {counts: neuron_1k_v3.loom, selected: neuron_1k_v3.sd}
         options: {genes: mouse_poly_a}
         authors_fit: neuron_1k_v3_20x21.res
         reads:
@@ -588,7 +589,7 @@ tiers:
         batch: neuron
         chemistry: v3
         min_umis: 1000
-        files: {counts: neuron_10k_v3.loom}
+        files: {counts: neuron_10k_v3.loom, selected: neuron_10k_v3.sd}
         options: {genes: mouse_poly_a}
         authors_fit: neuron_10k_v3_20x21.res
         reads:
@@ -603,17 +604,18 @@ tiers:
         batch: allen
         chemistry: v2
         min_umis: 7000
-        files: {counts: allen_B05_raw.loom, membership: allen_v2_cluster_membership.csv}
+        files: {counts: allen_B05_raw.loom, selected: allen_B05.sd, membership: allen_v2_cluster_membership.csv}
         options: {library: B05, genes: mouse_poly_a}
         authors_fit: allen_B05_20x21.res
       allen_B08:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_B08_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_B08_raw.loom, selected: allen_B08.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: B08, genes: mouse_poly_a}
         authors_fit: allen_B08_20x21.res
+        cell_types_from: allen_B08_types
         reads:
           reference: mm10
           archive:
@@ -622,10 +624,11 @@ tiers:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_C01_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_C01_raw.loom, selected: allen_C01.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: C01, genes: mouse_poly_a}
         authors_fit: allen_C01_20x21.res
+        cell_types_from: allen_C01_types
         reads:
           reference: mm10
           archive:
@@ -634,10 +637,11 @@ tiers:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_F08_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_F08_raw.loom, selected: allen_F08.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: F08, genes: mouse_poly_a}
         authors_fit: allen_F08_20x21.res
+        cell_types_from: allen_F08_types
         reads:
           reference: mm10
           archive:  # address inferred from the other libraries
@@ -646,10 +650,11 @@ tiers:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_H12_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_H12_raw.loom, selected: allen_H12.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: H12, genes: mouse_poly_a}
         authors_fit: allen_H12_20x21.res
+        cell_types_from: allen_H12_types
         reads:
           reference: mm10
           archive:  # address inferred from the other libraries
@@ -658,8 +663,8 @@ tiers:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_B01_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_B01_raw.loom, selected: allen_B01.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: B01, genes: mouse_poly_a}
         authors_fit: allen_B01_20x21.res
         reads:
@@ -670,14 +675,39 @@ tiers:
         <<: *allen
         chemistry: v3
         min_umis: 10000
-        files: {counts: allen_A01_raw.loom, membership: allen_cluster_membership.csv,
-                annotation: allen_cluster_annotation.csv}
+        files: {counts: allen_A01_raw.loom, selected: allen_A01.sd,
+                membership: allen_cluster_membership.csv, annotation: allen_cluster_annotation.csv}
         options: {library: A01, genes: mouse_poly_a}
         authors_fit: allen_A01_20x21.res
         reads:
           reference: mm10
           archive:  # address inferred from the other libraries
             url: https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v3/mouse/raw/MOp/L8TX_181211_01_A01_S01_L003.fastq.tar
+      pbmc_10k_v3_types:
+        standing: original
+        loader: kinetics.monod_cell_types
+        files: {T: pbmc_10k_v3_Tcells.sd, B: pbmc_10k_v3_Bcells.sd, monocyte: pbmc_10k_v3_Monocytes.sd}
+        options: {genes: human_poly_a}
+      allen_B08_types:
+        standing: original
+        loader: kinetics.monod_cell_types
+        files: {Glutamatergic: allen_B08_Glutamatergic.sd, GABAergic: allen_B08_GABAergic.sd}
+        options: {genes: mouse_poly_a}
+      allen_C01_types:
+        standing: original
+        loader: kinetics.monod_cell_types
+        files: {Glutamatergic: allen_C01_Glutamatergic.sd, GABAergic: allen_C01_GABAergic.sd}
+        options: {genes: mouse_poly_a}
+      allen_F08_types:
+        standing: original
+        loader: kinetics.monod_cell_types
+        files: {Glutamatergic: allen_F08_Glutamatergic.sd, GABAergic: allen_F08_GABAergic.sd}
+        options: {genes: mouse_poly_a}
+      allen_H12_types:
+        standing: original
+        loader: kinetics.monod_cell_types
+        files: {Glutamatergic: allen_H12_Glutamatergic.sd, GABAergic: allen_H12_GABAergic.sd}
+        options: {genes: mouse_poly_a}
       human_poly_a:
         title: poly(A) tracts of human genes
         credit: Gorin & Pachter 2023
@@ -761,51 +791,89 @@ tiers:
       pbmc_1k_v2.loom: {zenodo: &zenodo "https://zenodo.org/api/records/7388133", member: pbmc_1k_v2.loom}
       pbmc_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_pbmc_1/pbmc_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      pbmc_1k_v2.sd: {zenodo: *zenodo, instead_of: pbmc_1k_v2.loom, member: gg_221118_025_pbmc_1/pbmc_1k_v2/raw.sd}
       pbmc_1k_v3.loom: {zenodo: *zenodo, member: pbmc_1k_v3.loom}
       pbmc_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_pbmc_1/pbmc_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      pbmc_1k_v3.sd: {zenodo: *zenodo, instead_of: pbmc_1k_v3.loom, member: gg_221118_025_pbmc_1/pbmc_1k_v3/raw.sd}
       pbmc_10k_v3.loom: {zenodo: *zenodo, member: pbmc_10k_v3.loom}
       pbmc_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_pbmc_1/pbmc_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      pbmc_10k_v3.sd: {zenodo: *zenodo, instead_of: pbmc_10k_v3.loom, member: gg_221118_025_pbmc_1/pbmc_10k_v3/raw.sd}
       heart_1k_v2.loom: {zenodo: *zenodo, member: heart_1k_v2.loom}
       heart_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221115_025_heart_1/heart_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_1k_v2.sd: {zenodo: *zenodo, instead_of: heart_1k_v2.loom, member: gg_221115_025_heart_1/heart_1k_v2/raw.sd}
       heart_1k_v3.loom: {zenodo: *zenodo, member: heart_1k_v3.loom}
       heart_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221115_025_heart_1/heart_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_1k_v3.sd: {zenodo: *zenodo, instead_of: heart_1k_v3.loom, member: gg_221115_025_heart_1/heart_1k_v3/raw.sd}
       heart_10k_v3.loom: {zenodo: *zenodo, member: heart_10k_v3.loom}
       heart_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221115_025_heart_1/heart_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      heart_10k_v3.sd: {zenodo: *zenodo, instead_of: heart_10k_v3.loom, member: gg_221115_025_heart_1/heart_10k_v3/raw.sd}
       neuron_1k_v2.loom: {zenodo: *zenodo, member: neuron_1k_v2.loom}
       neuron_1k_v2_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221116_025_neuron_1/neuron_1k_v2/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_1k_v2.sd: {zenodo: *zenodo, instead_of: neuron_1k_v2.loom, member: gg_221116_025_neuron_1/neuron_1k_v2/raw.sd}
       neuron_1k_v3.loom: {zenodo: *zenodo, member: neuron_1k_v3.loom}
       neuron_1k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221116_025_neuron_1/neuron_1k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_1k_v3.sd: {zenodo: *zenodo, instead_of: neuron_1k_v3.loom, member: gg_221116_025_neuron_1/neuron_1k_v3/raw.sd}
       neuron_10k_v3.loom: {zenodo: *zenodo, member: neuron_10k_v3.loom}
       neuron_10k_v3_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221116_025_neuron_1/neuron_10k_v3/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      neuron_10k_v3.sd: {zenodo: *zenodo, instead_of: neuron_10k_v3.loom, member: gg_221116_025_neuron_1/neuron_10k_v3/raw.sd}
       allen_B05_raw.loom: {zenodo: *zenodo, member: allen_B05_raw.loom}
       allen_B05_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_B05*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B05.sd: {zenodo: *zenodo, instead_of: allen_B05_raw.loom, member: gg_221118_025_allen_1/allen_B05*/raw.sd}
       allen_B08_raw.loom: {zenodo: *zenodo, member: allen_B08_raw.loom}
       allen_B08_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_B08*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B08.sd: {zenodo: *zenodo, instead_of: allen_B08_raw.loom, member: gg_221118_025_allen_1/allen_B08*/raw.sd}
       allen_C01_raw.loom: {zenodo: *zenodo, member: allen_C01_raw.loom}
       allen_C01_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_C01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_C01.sd: {zenodo: *zenodo, instead_of: allen_C01_raw.loom, member: gg_221118_025_allen_1/allen_C01*/raw.sd}
       allen_F08_raw.loom: {zenodo: *zenodo, member: allen_F08_raw.loom}
       allen_F08_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_F08*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_F08.sd: {zenodo: *zenodo, instead_of: allen_F08_raw.loom, member: gg_221118_025_allen_1/allen_F08*/raw.sd}
       allen_H12_raw.loom: {zenodo: *zenodo, member: allen_H12_raw.loom}
       allen_H12_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_H12*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_H12.sd: {zenodo: *zenodo, instead_of: allen_H12_raw.loom, member: gg_221118_025_allen_1/allen_H12*/raw.sd}
       allen_B01_raw.loom: {zenodo: *zenodo, member: allen_B01_raw.loom}
       allen_B01_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_B01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_B01.sd: {zenodo: *zenodo, instead_of: allen_B01_raw.loom, member: gg_221118_025_allen_1/allen_B01*/raw.sd}
       allen_A01_raw.loom: {zenodo: *zenodo, member: allen_A01_raw.loom}
       allen_A01_20x21.res: {zenodo: *zenodo, optional: true,
         member: gg_221118_025_allen_1/allen_A01*/Bursty_Poisson_20x21/grid_scan_results_upd.res}
+      allen_A01.sd: {zenodo: *zenodo, instead_of: allen_A01_raw.loom, member: gg_221118_025_allen_1/allen_A01*/raw.sd}
+      pbmc_10k_v3_Tcells.sd: {zenodo: *zenodo, instead_of: pbmc_10k_v3.loom,
+        member: gg_221118_025_pbmc_celltypes_1/pbmc_10k_v3_Tcells/raw.sd}
+      pbmc_10k_v3_Bcells.sd: {zenodo: *zenodo, instead_of: pbmc_10k_v3.loom,
+        member: gg_221118_025_pbmc_celltypes_1/pbmc_10k_v3_Bcells/raw.sd}
+      pbmc_10k_v3_Monocytes.sd: {zenodo: *zenodo, instead_of: pbmc_10k_v3.loom,
+        member: gg_221118_025_pbmc_celltypes_1/pbmc_10k_v3_Monocytes/raw.sd}
+      allen_B08_Glutamatergic.sd: {zenodo: *zenodo, instead_of: allen_B08_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_B08_Glutamatergic/raw.sd}
+      allen_B08_GABAergic.sd: {zenodo: *zenodo, instead_of: allen_B08_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_B08_GABAergic/raw.sd}
+      allen_C01_Glutamatergic.sd: {zenodo: *zenodo, instead_of: allen_C01_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_C01_Glutamatergic/raw.sd}
+      allen_C01_GABAergic.sd: {zenodo: *zenodo, instead_of: allen_C01_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_C01_GABAergic/raw.sd}
+      allen_F08_Glutamatergic.sd: {zenodo: *zenodo, instead_of: allen_F08_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_F08_Glutamatergic/raw.sd}
+      allen_F08_GABAergic.sd: {zenodo: *zenodo, instead_of: allen_F08_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_F08_GABAergic/raw.sd}
+      allen_H12_Glutamatergic.sd: {zenodo: *zenodo, instead_of: allen_H12_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_H12_Glutamatergic/raw.sd}
+      allen_H12_GABAergic.sd: {zenodo: *zenodo, instead_of: allen_H12_raw.loom,
+        member: gg_221119_025_allen_celltypes_1/allen_H12_GABAergic/raw.sd}
       human_polya.txt:
         url: https://raw.githubusercontent.com/pachterlab/GP_2021_3/1b3baba81b102d90013bea461ee041195c683123/polyA_ref/gg_200525_genome_polyA_cum_3
         checksum: git:4160937fde20d75626ad5172d00d8e1ac16ecfb6
@@ -819,7 +887,9 @@ tiers:
         archive: pbmc_10k_v3_analysis.tar.gz
         member: clustering/kmeans_4_clusters/clusters.csv
       allen_v2_cluster_membership.csv:
-        url: http://data.nemoarchive.org/biccn/lab/zeng/transcriptome/scell/10x_v2/mouse/processed/analysis/10X_cells_v2_AIBS/cluster.membership.csv
+        url:
+          - http://data.nemoarchive.org/biccn/lab/zeng/transcriptome/scell/10x_v2/mouse/processed/analysis/10X_cells_v2_AIBS/cluster.membership.csv
+          - https://data.nemoarchive.org/biccn/grant/u19_zeng/zeng/transcriptome/scell/10x_v2/mouse/processed/analysis/10X_cells_v2_AIBS/cluster.membership.csv
       GSE54695_data_transcript_counts.txt.gz:
         url: https://ftp.ncbi.nlm.nih.gov/geo/series/GSE54nnn/GSE54695/suppl/GSE54695_data_transcript_counts.txt.gz
       allen_cluster_membership.csv: *allen_cluster_membership

@@ -4,15 +4,17 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import sleep, time
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 import requests
 from filelock import FileLock
 from tqdm import tqdm
 
+from analysis import __version__
 from analysis.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -23,16 +25,27 @@ TIMEOUT = (15, 120)  # seconds to connect, and between bytes
 FIRST_WAIT = 1.0  # seconds; doubles with each failed attempt
 LONGEST_WAIT = 300.0
 RETRIED = {408, 429, 500, 502, 503, 504}
+# Zenodo refuses the default of requests, and asks clients to say who they are.
+HEADERS = {"User-Agent": f"scnoise/{__version__} (replication of published single-cell RNA-seq studies)"}
 
 
-def mirrored(name: str) -> Path | None:
-    """The file of that name in the folder that DATA_MIRROR names, if it is there."""
-    if not (mirror := os.environ.get("DATA_MIRROR")):
+class Unreachable(InputError):
+    """A host gave no answer at all."""
+
+
+def mirror() -> Path | None:
+    """The folder that DATA_MIRROR names."""
+    if not (name := os.environ.get("DATA_MIRROR")):
         return None
-    folder = Path(mirror).expanduser().resolve()
-    if not folder.is_dir():
-        raise InputError(f"DATA_MIRROR is {mirror}, which is not a folder")
-    return folder / name if (folder / name).is_file() else None
+    if not (folder := Path(name).expanduser().resolve()).is_dir():
+        raise InputError(f"DATA_MIRROR is {name}, which is not a folder")
+    return folder
+
+
+def at_hand(path: Path) -> Path | None:
+    """`path` if that file exists, or else the file of its name in DATA_MIRROR, or None."""
+    folder = mirror()
+    return next((file for file in (path, folder and folder / path.name) if file and file.is_file()), None)
 
 
 def digest(path: Path, algorithm: str) -> str:
@@ -75,11 +88,14 @@ def _accept(candidate: Path, path: Path, checksum: str | None) -> None:
     _receipt(path).write_text(json.dumps({"checksum": found, "state": _state(candidate)}))
 
 
-def obtain(path: Path, url: str | None, checksum: str | None = None) -> Path:
+def obtain(
+    path: Path, urls: str | Sequence[str], checksum: str | None = None, silent_hosts: set[str] | None = None
+) -> Path:
     """Make sure that the whole, right file is at `path`.
 
     A file that is already there is checked and kept, one in DATA_MIRROR is checked and linked, and
-    otherwise `url` is downloaded.
+    otherwise `urls` are tried in order. Hosts in `silent_hosts` are passed over, and one that cannot be
+    reached is added to it, so that a run of many files waits for each host only once.
     """
     if is_verified(path, checksum):
         return path
@@ -89,7 +105,7 @@ def obtain(path: Path, url: str | None, checksum: str | None = None) -> Path:
             return path
         if path.is_symlink():
             path.unlink()  # a link of ours into a mirror that has changed or gone
-        if local := (path if path.is_file() else mirrored(path.name)):
+        if local := at_hand(path):
             try:
                 _accept(local, path, checksum)
             except InputError as error:
@@ -98,44 +114,51 @@ def obtain(path: Path, url: str | None, checksum: str | None = None) -> Path:
                 ) from None
             if local != path:
                 path.symlink_to(local)
-        elif url is None:
-            raise InputError(f"{path.name} has no address. {by_hand(path)}")
         else:
-            _download(path, url, checksum or _read_receipt(path).get("checksum"))
+            addresses = [urls] if isinstance(urls, str) else urls
+            known = checksum or _read_receipt(path).get("checksum")
+            _download_any(path, addresses, known, set() if silent_hosts is None else silent_hosts)
     return path
 
 
-def by_hand(path: Path) -> str:
-    """How to supply a file without the network."""
-    return (
-        f"To supply it by hand, save it as {path}, or as {path.name} in a folder that you name "
-        "with DATA_MIRROR=FOLDER."
-    )
+def _download_any(path: Path, urls: Sequence[str], checksum: str | None, silent_hosts: set[str]) -> None:
+    causes = []
+    for url in urls:
+        try:
+            if urlsplit(url).netloc in silent_hosts:
+                raise Unreachable("the host cannot be reached")
+            return _download(path, url, checksum)
+        except InputError as error:
+            causes.append(f"from {url}: {error}")
+            if isinstance(error, Unreachable):
+                silent_hosts.add(urlsplit(url).netloc)
+    raise InputError(f"Could not get {path.name} {'; nor '.join(causes)}.")
 
 
 def _download(path: Path, url: str, checksum: str | None) -> None:
     partial = path.with_name(f".{path.name}.part")
     if checksum is None:
         partial.unlink(missing_ok=True)  # nothing would show that an old piece belongs to today's file
-    try:
-        for last in (False, True):
-            with_retries(lambda: _append(url, partial, path.name))
-            try:
-                _accept(partial, path, checksum)
-                break
-            except InputError:
-                partial.unlink()
-                if last:
-                    raise
-        partial.replace(path)
-    except InputError as error:
-        raise InputError(f"Could not get {path.name} from {url}: {error}. {by_hand(path)}") from None
+    for last in (False, True):
+        with_retries(lambda: _append(url, partial, path.name), progress=lambda: _size(partial))
+        try:
+            _accept(partial, path, checksum)
+            break
+        except InputError:
+            partial.unlink()
+            if last:
+                raise
+    partial.replace(path)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
 
 
 def _append(url: str, partial: Path, label: str) -> None:
     """Add to `partial` the bytes of `url` that it still lacks."""
-    have = partial.stat().st_size if partial.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    have = _size(partial)
+    headers = HEADERS | {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
         if have and response.status_code == requests.codes.range_not_satisfiable:
             return  # nothing is lacking; the checksum decides
@@ -155,7 +178,7 @@ def get(url: str, **query: str) -> requests.Response:
     """A small reply, such as a listing."""
 
     def request() -> requests.Response:
-        response = requests.get(url, params=query, timeout=TIMEOUT)
+        response = requests.get(url, params=query, headers=HEADERS, timeout=TIMEOUT)
         response.raise_for_status()
         return response
 
@@ -172,11 +195,14 @@ def _asked_wait(reply: requests.Response) -> float | None:
     return None
 
 
-def with_retries(request: Callable[[], Reply]) -> Reply:
-    """Repeat `request` while its failures may pass; then raise an InputError that gives the cause."""
-    attempt = 1
+def with_retries(request: Callable[[], Reply], progress: Callable[[], int] = lambda: 0) -> Reply:
+    """Repeat `request` while its failures may pass; then raise an InputError that gives the cause.
+
+    The count of failures starts again whenever `progress` has grown, as a large file may be cut often.
+    """
+    attempt, furthest = 1, progress()
     while True:
-        wait = FIRST_WAIT * 2 ** (attempt - 1)
+        asked, failure = None, InputError
         try:
             return request()
         except requests.HTTPError as error:
@@ -184,13 +210,16 @@ def with_retries(request: Callable[[], Reply]) -> Reply:
             cause = f"the host answered {reply.status_code} {reply.reason}"
             if reply.status_code not in RETRIED:
                 raise InputError(cause) from None
-            wait = min(_asked_wait(reply) or wait, LONGEST_WAIT)
+            asked = _asked_wait(reply)
         except requests.exceptions.ChunkedEncodingError:
             cause = "the connection was cut"
         except requests.RequestException as error:
-            cause = f"the host cannot be reached ({type(error).__name__})"
+            cause, failure = f"the host cannot be reached ({type(error).__name__})", Unreachable
+        if progress() > furthest:
+            attempt, furthest = 1, progress()
         if attempt == ATTEMPTS:
-            raise InputError(f"{cause}, after {ATTEMPTS} attempts")
+            raise failure(f"{cause}, after {ATTEMPTS} attempts")
+        wait = min(asked or FIRST_WAIT * 2 ** (attempt - 1), LONGEST_WAIT)
         logger.debug("%s; trying again in %g s", cause, wait)
         sleep(wait)
         attempt += 1

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from anndata import AnnData
+from anndata import AnnData, concat
 
 from analysis import io
 from analysis.datasets.r_files import only_object
@@ -29,6 +29,7 @@ def counts(
     rename: dict[str, str] | None = None,
     ambiguous: Ambiguous = "spliced",
     compact_genome: bool = False,
+    selected: Path | None = None,
 ) -> AnnData:
     """Any counts that ``scnoise fit`` reads.
 
@@ -41,7 +42,11 @@ def counts(
         column of labels needs no `column`.
     rename
         New names for cell types.
+    selected
+        Monod's ``.sd`` file of the same counts, which serves if `counts` could not be fetched.
     """
+    if selected and not counts.exists():
+        return monod_selection(selected=selected, load=load, genes=genes)
     adata = io.read_counts(counts, ambiguous=ambiguous)
     table = io.read_lengths(lengths) if lengths else load(genes) if genes else None
     _describe_genes(adata, table, compact_genome)
@@ -82,6 +87,7 @@ def allen(
     genes: str,
     annotation: Path | None = None,
     level: str = "class_label",
+    selected: Path | None = None,
 ) -> AnnData:
     """A library of the Allen Institute's motor cortex atlas. Only barcodes that they clustered are usable.
 
@@ -93,7 +99,11 @@ def allen(
         The last three characters of the library's id.
     level
         The column of `annotation` that gives the cell type.
+    selected
+        As for `counts`.
     """
+    if selected and not counts.exists():
+        return monod_selection(selected=selected, load=load, genes=genes)
     adata = io.read_counts(counts)
     _describe_genes(adata, load(genes))
     clusters = io.read_labels(membership).iloc[:, 0]
@@ -106,6 +116,25 @@ def allen(
         types = pd.read_csv(annotation, index_col="cluster_id", dtype=str)[level]
         adata.obs["cell_type"] = pd.Categorical(cluster.map(types.rename(str)))
     return adata
+
+
+def monod_selection(*, selected: Path, load: Load, genes: str | None = None) -> AnnData:
+    """The cells and genes that the authors fitted, from Monod's ``.sd`` file, which has no barcodes.
+
+    ``uns["selected"]`` marks them: totals over these few genes cannot tell cells from empty droplets.
+    """
+    adata = io.read_counts(selected)
+    _describe_genes(adata, load(genes) if genes else None)
+    adata.uns["selected"] = True
+    return adata
+
+
+def monod_cell_types(*, load: Load, genes: str, **cell_types: Path) -> AnnData:
+    """The `monod_selection` of each cell type, together, with ``obs["cell_type"]``."""
+    parts = {
+        name: monod_selection(selected=path, load=load, genes=genes) for name, path in cell_types.items()
+    }
+    return concat(parts, label="cell_type", index_unique="/", merge="first", uns_merge="first")
 
 
 def r_counts(*, workspace: Path, load: Load, genes: str) -> AnnData:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -65,7 +66,8 @@ class File(Section):
     Attributes
     ----------
     url, checksum, bytes
-        The address, and what is known of the file beforehand. ``git:`` is a Git blob id.
+        The address, or several to try in order, and what is known of the file beforehand.
+        ``git:`` is a Git blob id.
     zenodo
         The API address of a record, whose files and archives are searched for `member`.
     archive
@@ -74,16 +76,29 @@ class File(Section):
         The end of the member's path, in whole components.
     optional
         Whether the tier can do without the member.
+    instead_of
+        Another file of the tier. This one is fetched, and serves, only where that one cannot be had.
     """
 
-    url: Address | None = None
+    url: Address | Annotated[list[Address], Field(min_length=1)] | None = None
     checksum: Checksum | None = None
     bytes: PositiveInt | None = None
     zenodo: Address | None = None
     archive: Name | None = None
     member: str | None = None
     optional: bool = False
+    instead_of: Name | None = None
     licence: str | None = None
+
+    @property
+    def urls(self) -> list[str]:
+        """Its addresses; none for a member."""
+        return [self.url] if isinstance(self.url, str) else self.url or []
+
+    @property
+    def name(self) -> str:
+        """The file's name at its first address."""
+        return PurePosixPath(urlsplit(self.urls[0]).path).name
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -128,6 +143,8 @@ class Dataset(Section):
         Barcodes are kept above this total. None: at the knee, or all of them if already filtered.
     authors_fit
         The file of Gorin & Pachter's own fit to these counts.
+    cell_types_from
+        A data set of the same cells with their types, for when these counts come without barcodes.
     """
 
     title: str | None = None
@@ -141,6 +158,7 @@ class Dataset(Section):
     chemistry: Annotated[Literal["v2", "v3"], AnyCase] | None = None
     min_umis: Annotated[int, Field(ge=0)] | None = None
     authors_fit: str | None = None
+    cell_types_from: Name | None = None
     reads: Reads | None = None
 
     @property
@@ -243,6 +261,15 @@ class Tier(Section):
         for name, file in self.files.items():
             if file.archive and not (file.archive in self.files and self.files[file.archive].url):
                 raise ValueError(f"{name} is a member of {file.archive!r}, which is not a file with a url")
+            if file.instead_of and file.instead_of not in self.files:
+                raise ValueError(
+                    f"{name} serves instead of {file.instead_of!r}, which is not among the files"
+                )
+        for name, dataset in self.datasets.items():
+            if dataset.cell_types_from and dataset.cell_types_from not in self.datasets:
+                raise ValueError(
+                    f"{name} takes cell types from {dataset.cell_types_from!r}, which is unknown"
+                )
         return self
 
 

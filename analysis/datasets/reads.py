@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from analysis import io
 from analysis.datasets import archives
-from analysis.datasets.download import get, obtain
-from analysis.datasets.fetch import announce
+from analysis.datasets.download import get
+from analysis.datasets.fetch import obtain_all
 from analysis.datasets.manifest import MANIFEST, File, Manifest
 from analysis.errors import InputError
 from analysis.io.files import atomic
@@ -50,11 +50,11 @@ def rebuild(manifest: Manifest, tier: str, name: str, data: Path) -> Path:
     files = (
         [entry.reads.archive] if entry.reads.archive else ena_files(manifest.ena, str(entry.reads.accession))
     )
-    downloads = {folder / _file_name(file): file for file in files}
+    downloads = {folder / file.name: file for file in files}
     genome = manifest.references[entry.reads.reference]
     indexed = (reference / "index").is_dir()
-    announce(downloads | ({} if indexed else {reference / _file_name(genome): genome}))
-    paths = [obtain(path, file.url, file.checksum) for path, file in downloads.items()]
+    obtain_all(downloads | ({} if indexed else {reference / genome.name: genome}))
+    paths = list(downloads)
     index = _index(reference, genome)
 
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -63,6 +63,7 @@ def rebuild(manifest: Manifest, tier: str, name: str, data: Path) -> Path:
         if entry.reads.archive:
             paths = archives.extract(paths[0], lambda member: _fastq_place(member, work))
         options = ["-x", f"10x{entry.chemistry}", "-o", "out", "--filter", "bustools"]
+        options += ["--strand", "unstranded"]  # as the authors' kb did; newer ones drop antisense reads
         # bustools claims all of its sorting memory at each step, however few reads there are.
         megabytes = min(100 + sum(path.stat().st_size for path in paths) // 10**6, 4000)
         _kb("count", index, [*options, "-m", f"{megabytes}M", *pair_reads(paths)], work)
@@ -76,10 +77,6 @@ def rebuild(manifest: Manifest, tier: str, name: str, data: Path) -> Path:
         adata.write_h5ad(partial, compression="gzip")
     logger.info("Wrote %s. To use it, give this path as the counts of %s in %s.", output, name, MANIFEST)
     return output
-
-
-def _file_name(file: File) -> str:
-    return PurePosixPath(urlsplit(file.url or "").path).name
 
 
 def _fastq_place(member: str, folder: Path) -> Path | None:
@@ -106,12 +103,12 @@ def ena_files(address: str, accession: str) -> list[File]:
             File(url=f"{urlsplit(address).scheme}://{path}", checksum=f"md5:{md5}", bytes=int(size))
             for path, md5, size in zip(*columns, strict=True)
         ]
-        mates = [file for file in listed if _MATE.fullmatch(_file_name(file))]
-        if len(mates) != 2 or any(re.search(r"_[3-9]\.fastq\.gz$", _file_name(file)) for file in listed):
+        mates = [file for file in listed if _MATE.fullmatch(file.name)]
+        if len(mates) != 2 or any(re.search(r"_[3-9]\.fastq\.gz$", file.name) for file in listed):
             raise InputError(
                 f"ENA has no plain pair of FASTQ files for {run['run_accession']}, so barcodes and cDNA "
-                "cannot be told apart. If a 10x BAM was submitted, convert it with 10x's bamtofastq and "
-                "supply a tar of the result as the reads' archive"
+                "cannot be told apart. Get them with fasterq-dump --include-technical or, if a 10x BAM was "
+                "submitted, with 10x's bamtofastq, and supply a tar of the result as the reads' archive"
             )
         files += mates
     return files
@@ -138,7 +135,7 @@ def _index(folder: Path, genome: File) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         if not index.is_dir():
-            archive = obtain(folder / _file_name(genome), genome.url, genome.checksum)
+            archive = folder / genome.name
             places = {".fa": folder / "genome.fa", ".gtf": folder / "genes.gtf"}
             if len(archives.extract(archive, lambda member: places.get(PurePosixPath(member).suffix))) != 2:
                 raise InputError(f"{archive} must hold one genome (.fa) and one annotation (.gtf)")

@@ -7,7 +7,7 @@ import tarfile
 import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 
 def checksum(content, algorithm="sha256"):
@@ -16,7 +16,7 @@ def checksum(content, algorithm="sha256"):
 
 def tar(members, mode="w:gz"):
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+    with tarfile.open(fileobj=buffer, mode=mode, **{"compresslevel": 1} if "gz" in mode else {}) as archive:
         for name, content in members.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
@@ -27,8 +27,11 @@ def tar(members, mode="w:gz"):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         host, path = self.server, urlsplit(self.path).path
-        wanted = self.headers.get("Range") if host.ranges else None
+        resumes = host.ranges and not path.startswith("/api/records/")  # Zenodo's API ignores Range
+        wanted = self.headers.get("Range") if resumes else None
         host.requests.append((self.path, wanted))
+        if "python-requests" in self.headers["User-Agent"]:  # as Zenodo does
+            return self.reply(403, b"say who you are")
         fault = host.faults[path].pop(0) if host.faults[path] else None
         if path not in host.files:
             return self.reply(404, b"not found")
@@ -72,13 +75,15 @@ class Host(ThreadingHTTPServer):
 
     def add_record(self, number, files):
         """A Zenodo record, as GET /api/records/<number> describes it."""
+        for key, content in files.items():
+            self.add(f"/records/{number}/files/{quote(key)}", content)
         listing = [
             {
                 "id": f"0000-{i}",
                 "key": key,
                 "size": len(content),
                 "checksum": checksum(content, "md5"),
-                "links": {"self": self.add(f"/api/records/{number}/files/{key}/content", content)},
+                "links": {"self": self.add(f"/api/records/{number}/files/{quote(key)}/content", content)},
             }
             for i, (key, content) in enumerate(files.items())
         ]

@@ -47,16 +47,29 @@ def loom(adata, barcodes, genes, min_umis):
     return buffer.getvalue()
 
 
+MONOD = ModuleType("monod")
+
+
+def record(name, **fields):
+    """An object of one of Monod's classes."""
+    made = vars(MONOD).setdefault(name, type(name, (), {"__module__": "monod"}))()
+    vars(made).update(fields)
+    return made
+
+
+def pickled(made):
+    with mock.patch.dict(sys.modules, monod=MONOD):
+        return pickle.dumps(made, protocol=4)
+
+
+def monod_counts(adata, genes):
+    """A ``raw.sd`` file."""
+    layers = np.array([adata.layers[name].toarray().T for name in ("unspliced", "spliced")], float)
+    return pickled(record("SearchData", layers=layers, gene_names=np.array(genes), n_cells=adata.n_obs))
+
+
 def monod_fit(adata, genes):
     """A pickle of Monod's layout, in which every grid point has the true parameters."""
-    module = ModuleType("monod")
-
-    def record(name, **fields):
-        vars(module)[name] = type(name, (), {"__module__": "monod"})
-        made = vars(module)[name]()
-        vars(made).update(fields)
-        return made
-
     points = [(u, s) for u in np.linspace(-8, -5, 20).tolist() for s in np.linspace(-2.5, 0, 21).tolist()]
     result = record(
         "SearchResults",
@@ -68,8 +81,7 @@ def monod_fit(adata, genes):
         sp=record("InferenceParameters", sampl_vals=points),
         model=record("CMEModel", bio_model="Bursty", seq_model="Poisson"),
     )
-    with mock.patch.dict(sys.modules, monod=module):
-        return pickle.dumps(result, protocol=4)
+    return pickled(result)
 
 
 def geo_table(mirror, rng):
@@ -86,7 +98,7 @@ def geo_table(mirror, rng):
     return gzip.compress(pd.DataFrame(columns).rename_axis("GENENAME").to_csv(sep="\t").encode())
 
 
-def serve_paper_tier(host, mirror, root):
+def serve_paper_tier(host, mirror, root, with_looms=True):
     """Serve every file, and write to `root` the real manifest with new addresses and smoke-sized settings."""
     rng = np.random.default_rng(0)
     files = {"GSE54695_data_transcript_counts.txt.gz": geo_table(mirror, rng)}
@@ -108,6 +120,15 @@ def serve_paper_tier(host, mirror, root):
         if name != "heart_1k_v2":  # an optional member that the record lacks
             member = PAPER.files[entry.authors_fit].member.replace("*", "")
             fits[f"fits/{member}"] = monod_fit(adata, symbols(species))
+        cells = adata[:CELLS]
+        selections = {entry.files["selected"]: cells}
+        if entry.cell_types_from:
+            by_type = PAPER.datasets[entry.cell_types_from].files.values()
+            selections |= {
+                file: cells[cells.obs["cell_type"] == t] for file, t in zip(by_type, types, strict=True)
+            }
+        for file, part in selections.items():
+            fits[f"fits/{PAPER.files[file].member.replace('*', '')}"] = monod_counts(part, symbols(species))
         if entry.batch == "allen":  # the first cell was not clustered
             library = f"-1L8TX_181211_01_{entry.options['library']}"
             members[entry.chemistry] += [f'"{b}{library}",{clusters[label]}' for b, label in labelled[1:]]
@@ -124,16 +145,19 @@ def serve_paper_tier(host, mirror, root):
         ).encode()
     files["allen_cluster_membership.csv"] = "\n".join(members["v3"]).encode()
     files["allen_v2_cluster_membership.csv"] = "\n".join(members["v2"]).encode()
-    record = host.add_record(7388133, {"GP_2021_3_fits.tar.gz": tar(fits), "looms.tar.gz": tar(looms)})
+    held = {"GP_2021_3_fits.tar.gz": tar(fits)} | ({"looms.tar.gz": tar(looms)} if with_looms else {})
+    listing = host.add_record(7388133, held)
 
     manifest = yaml.safe_load((ROOT / MANIFEST).read_bytes())
     tier = manifest["tiers"]["paper"]
     for name, file in tier["files"].items():
         if "zenodo" in file:
-            file["zenodo"] = record
+            file["zenodo"] = listing
         elif "url" in file:
             content = files[name] if name in files else (mirror / name).read_bytes()
-            file.update(url=host.add(urlsplit(file["url"]).path, content), bytes=len(content))
+            *moved, path = (urlsplit(url).path for url in PAPER.files[name].urls)  # only the last one works
+            urls = [*(f"http://{host.address}{old}" for old in moved), host.add(path, content)]
+            file.update(url=urls, bytes=len(content))
             if file.get("checksum", "").startswith("git:"):
                 file["checksum"] = "git:" + hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
             elif name in files and "checksum" in file:

@@ -1,17 +1,12 @@
 import io
-import logging
-import socket
 import tarfile
 import time
-import zipfile
 
 import numpy as np
 import pytest
 
 from analysis.datasets import archives, download
 from analysis.datasets.download import obtain
-from analysis.datasets.fetch import fetch
-from analysis.datasets.manifest import File
 from analysis.errors import InputError
 from tests.datasets.host import checksum, tar
 
@@ -69,12 +64,16 @@ def test_git_blob_ids(tmp_path):
     assert download.digest(tmp_path / "a", "git") == "git:ce013625030ba8dba906f756967f9e9ca394464a"
 
 
-def test_an_unreachable_host_names_the_file_and_the_way_round(host, tmp_path):
-    with socket.socket() as silent:  # ours, and not listening
-        silent.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match=r"get a\.loom .*cannot be reached.*DATA_MIRROR") as error:
-            obtain(tmp_path / "a.loom", f"http://127.0.0.1:{silent.getsockname()[1]}/a", SUM)
-    assert str(tmp_path / "a.loom") in str(error.value)
+def test_a_large_file_may_be_cut_any_number_of_times(host, tmp_path):
+    content = CONTENT * 20
+    host.faults["/a"] = ["cut"] * 6
+    assert obtain(tmp_path / "a", host.add("/a", content), checksum(content)).read_bytes() == content
+
+
+def test_addresses_are_tried_in_order(host, tmp_path):
+    urls = [f"http://{host.address}/moved", host.add("/a", CONTENT), host.add("/b", CONTENT)]
+    assert obtain(tmp_path / "a", urls).read_bytes() == CONTENT
+    assert [path for path, _ in host.requests] == ["/moved", "/a"]
 
 
 def test_a_missing_file_is_not_retried(host, tmp_path):
@@ -105,40 +104,6 @@ def test_a_wrong_file_supplied_by_hand_is_refused_and_kept(host, tmp_path):
     assert (tmp_path / "a").read_bytes() == b"mine"
 
 
-def test_members_of_a_record_are_found_at_any_depth(host, tmp_path, caplog):
-    zipped = io.BytesIO()
-    with zipfile.ZipFile(zipped, "w") as archive:
-        archive.writestr("x/one/fit.res", b"1")
-        archive.writestr("x/two/fit.res", b"2")
-    looms = tar({"deep/er/a.loom": b"a", "deep/er/._a.loom": b"twin", "deep/aa.loom": b"other"})
-    record = host.add_record(
-        7, {"b.loom": b"b", "looms.tar.gz": looms, "fits.zip": zipped.getvalue(), "movie.mp4": CONTENT}
-    )
-    members = {"a": "a.loom", "b": "b.loom", "fit": "two/fit.res"}
-    files = {name: File(zenodo=record, member=member) for name, member in members.items()}
-    files["extra"] = File(zenodo=record, member="absent.res", optional=True)
-    with caplog.at_level(logging.INFO):
-        fetch(files, tmp_path)
-    assert [(tmp_path / name).read_bytes() for name in members] == [b"a", b"b", b"2"]
-    assert "in 3 files" in caplog.messages[0]
-    assert "going on without it" in caplog.text
-    asked = len(host.requests)
-    fetch(files, tmp_path)
-    assert len(host.requests) == asked == 4
-
-
-def test_a_missing_member_is_named_and_can_be_supplied(host, tmp_path):
-    record = host.add_record(7, {"looms.tar.gz": tar({"d/a.loom": b"a"})})
-    files = {name: File(zenodo=record, member=name) for name in ("a.loom", "b.loom")}
-    with pytest.raises(InputError, match=r"has no member b\.loom.*by hand"):
-        fetch(files, tmp_path)
-    assert "d/a.loom" in (tmp_path / "members_found.txt").read_text()
-    (tmp_path / "b.loom").write_bytes(b"b")
-    host.requests.clear()
-    fetch(files, tmp_path)
-    assert not host.requests
-
-
 def test_an_archive_cannot_choose_where_its_members_go(tmp_path):
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         link = tarfile.TarInfo("link.txt")
@@ -162,5 +127,5 @@ def test_an_archive_cannot_choose_where_its_members_go(tmp_path):
 def test_a_faulty_archive_leaves_nothing(tmp_path, content, cause):
     (tmp_path / "a.tar.gz").write_bytes(content)
     with pytest.raises(InputError, match=cause):
-        archives.extract(tmp_path / "a.tar.gz", lambda name: tmp_path / name[-1])
+        archives.extract(tmp_path / "a.tar.gz", lambda name: tmp_path / name[-1] if "/" in name else None)
     assert [path.name for path in tmp_path.iterdir()] == ["a.tar.gz"]

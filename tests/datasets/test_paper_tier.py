@@ -5,35 +5,33 @@ import shutil
 import pandas as pd
 import pytest
 
-from analysis.errors import InputError
-from analysis.replication import Study
+from analysis.replication import Study, length_bias_cell_types
 from tests.datasets.paper_hosts import CELLS, GENES, serve_paper_tier
 from tests.project import ROOT, make
 
 RECORD = "/api/records/7388133"
-LOOMS = f"{RECORD}/files/looms.tar.gz/content"
+LOOMS = "/records/7388133/files/looms.tar.gz"
 
 
 @pytest.fixture
 def served(host, shared, tmp_path):
     serve_paper_tier(host, shared / "mirror", tmp_path)
     host.faults[RECORD] = [(429, {"Retry-After": 1})]
-    host.faults[f"{RECORD}/files/GP_2021_3_fits.tar.gz/content"] = ["corrupt"]
+    host.faults["/records/7388133/files/GP_2021_3_fits.tar.gz"] = ["corrupt"]
     return host
 
 
 def test_an_interrupted_fetch_resumes_and_every_data_set_loads(served, tmp_path):
     served.faults[LOOMS] = ["cut"] + [(502, {})] * 3
+    served.faults[f"{RECORD}/files/looms.tar.gz/content"] = [(502, {})] * 4
     study = Study("paper", root=tmp_path)
-    with pytest.raises(InputError, match=r"looms\.tar\.gz.*502"):
-        study.fetch()
+    study.fetch()
+    assert not list(study.downloads.glob("*.loom"))
     served.requests.clear()
     done = make(tmp_path, "fetch", "DATA=paper")
     assert done.returncode == 0, done.stderr
     assert done.stderr.startswith("To download: ")
-    asked = [(path.removeprefix(RECORD), bool(resumed)) for path, resumed in served.requests]
-    assert asked[:2] == [("", False), ("/files/looms.tar.gz/content", True)]
-    assert len(asked) == 3  # and the one archive whose turn had not come
+    assert [(path, bool(resumed)) for path, resumed in served.requests] == [(RECORD, False), (LOOMS, True)]
 
     served.files.clear()
     names = [name for batch in study.batches().values() for name in batch]
@@ -47,6 +45,25 @@ def test_an_interrupted_fetch_resumes_and_every_data_set_loads(served, tmp_path)
         for name in contrast.datasets:
             assert set(study.counts(name).obs["cell_type"]) == set(contrast.types)
     assert study.load("grun").n_obs == study.load("grun_controls").n_obs == 160
+
+
+def test_the_archive_of_fits_alone_gives_every_data_set(host, shared, tmp_path, monkeypatch):
+    serve_paper_tier(host, shared / "mirror", tmp_path, with_looms=False)
+    (mirror := tmp_path / "mirror").mkdir()
+    (mirror / "GP_2021_3_fits.tar.gz").write_bytes(host.files["/records/7388133/files/GP_2021_3_fits.tar.gz"])
+    monkeypatch.setenv("DATA_MIRROR", str(mirror))
+    del host.files[RECORD]
+    study = Study("paper", root=tmp_path)
+    study.fetch()
+    for name in ("pbmc_1k_v2", "allen_B05"):
+        assert study.counts(name).shape == (CELLS, GENES)
+        assert study.counts(name).var["length"].notna().all()
+        assert study.authors_fit(name).n_cells == CELLS
+    for role in ("cell_types", "replicated_cell_types"):
+        contrast = study.role(role)
+        cells = length_bias_cell_types.cells(study, role)
+        assert cells.n_obs == CELLS * len(contrast.datasets)
+        assert set(cells.obs["cell_type"]) == set(contrast.types)
 
 
 @pytest.mark.slow

@@ -46,7 +46,9 @@ def simulate_reads(genome, cells, rng):
         for cell in np.repeat(cells, truth[key]):
             at = rng.integers(start, end - 90)
             first.append(cell + "".join(rng.choice(list("ACGT"), 10)))
-            second.append(genome[at : at + 90])
+            read = genome[at : at + 90]
+            antisense = read[::-1].translate(str.maketrans("ACGT", "TGCA"))  # which the paper counted too
+            second.append(antisense if rng.random() < 0.3 else read)
     fastq = [
         gzip.compress(
             "".join(f"@{i}\n{read}\n+\n{'F' * len(read)}\n" for i, read in enumerate(mate)).encode()
@@ -113,7 +115,9 @@ def test_real_ena_reports(host, shared):
         return reads.ena_files(host.add("/report", (shared / "wild" / "ena" / name).read_bytes()), "SRR1")
 
     first, second = files("fastqs.txt")
-    assert first.url.endswith("://ftp.sra.ebi.ac.uk/vol1/fastq/SRR842/008/SRR8426358/SRR8426358_1.fastq.gz")
+    assert first.urls[0].endswith(
+        "://ftp.sra.ebi.ac.uk/vol1/fastq/SRR842/008/SRR8426358/SRR8426358_1.fastq.gz"
+    )
     assert (second.checksum, second.bytes) == ("md5:2124da22644d876c4caa92ffd9e2402e", 7194107512)
     with pytest.raises(InputError, match=r"SRR6835844.*bamtofastq"):
         files("fastqs_empty.txt")
