@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
+from analysis.procedure import Procedure, is_published
 
 #: A SNP with this many others within a read length is dropped.
 CROWDED = 4
@@ -32,7 +33,9 @@ def effective_length(
     return np.select(conditions, values, 2 * read_length)
 
 
-def snp_status(snps: pd.DataFrame, indels: pd.DataFrame, *, read_length: int = 100) -> pd.Series:
+def snp_status(
+    snps: pd.DataFrame, indels: pd.DataFrame, *, read_length: int = 100, procedure: Procedure = "default"
+) -> pd.Series:
     """``"ok"``, or the first of the paper's four filters that a SNP fails.
 
     Parameters
@@ -42,6 +45,8 @@ def snp_status(snps: pd.DataFrame, indels: pd.DataFrame, *, read_length: int = 1
         haplotypes. Failed ones still count as neighbours.
     indels
         ``chromosome``, and the ``position`` and ``end`` of the reference bases that each one replaces.
+    procedure
+        The fourth filter, of the X chromosome, suits male cells and applies only if this is ``"published"``.
     """
     neighbours, near_indel = np.zeros(len(snps), int), np.zeros(len(snps), bool)
     indels_of = indels.groupby("chromosome", observed=True).indices
@@ -52,11 +57,12 @@ def snp_status(snps: pd.DataFrame, indels: pd.DataFrame, *, read_length: int = 1
         gaps = indels.iloc[indels_of.get(chromosome, [])]
         begun = np.searchsorted(np.sort(gaps["position"]), high, "right")
         near_indel[rows] = begun > np.searchsorted(np.sort(gaps["end"]), low)
+    on_x = snps["chromosome"].astype("category").map(plain_chromosome).eq("X").to_numpy(bool)
     failures = {
         "not PASS": ~snps["passed"].to_numpy(bool),
         "too many SNPs nearby": neighbours >= CROWDED,
         "indel nearby": near_indel,
-        "on X": snps["chromosome"].astype("category").map(plain_chromosome).eq("X").to_numpy(bool),
+        "on X": on_x & is_published(procedure),
     }
     first = np.select(list(failures.values()), range(1, 5), 0)
     return pd.Series(np.array(["ok", *failures], object)[first], snps.index, name="status")

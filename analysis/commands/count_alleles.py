@@ -2,39 +2,37 @@
 
 from argparse import Namespace
 
-from anndata import AnnData
-
+from analysis.ase.ratios import LAYERS
 from analysis.commands.job import Job, status_counts
 from analysis.commands.report import KIM, Report
 from analysis.io.alignments import count_alleles
+from analysis.io.genomics.allele_files import write_alleles
 from analysis.io.variants import read_snps
-
-MAX_CSV_VALUES = 50_000_000  # SNPs x cells; larger tables are written as sparse .h5ad files
+from analysis.procedure import is_published
 
 
 def run(job: Job, args: Namespace) -> None:
-    """Write ``allele_a.csv``, ``allele_b.csv`` and ``snps.csv``."""
+    """Write ``alleles.h5ad``, a table of SNPs x cells for each allele, and ``snps.csv``."""
     snps = read_snps(
         [args.vcf, args.indels] if args.indels else args.vcf,
         gtf=args.gtf,
         read_length=args.read_length,
         fragment_length=args.fragment_length,
         samples=args.samples,
+        introns=args.introns,
+        procedure=args.procedure,
     )
-    alleles = count_alleles(args.bams, snps, cell_tag=args.cell_tag, umi_tag=args.umi_tag)
-    job.record(args.vcf, args.indels, args.gtf, *args.bams)
-    for name in ("allele_a", "allele_b"):
-        if alleles.n_obs * alleles.n_vars <= MAX_CSV_VALUES:
-            job.write_table(alleles.to_df(name).T.rename_axis("snp"), f"{name}.csv")
-        else:
-            counts = AnnData(alleles.layers[name], obs=alleles.obs, var=alleles.var[[]])
-            counts.write_h5ad(job.folder.staging / f"{name}.h5ad")
-    job.write_table(snps.rename_axis("snp"), "snps.csv")
-    totals = {name: int(layer.sum()) for name, layer in alleles.layers.items() if name}
+    tags = {"cell_tag": args.cell_tag, "umi_tag": args.umi_tag}
+    alleles = count_alleles(args.bams, snps, **tags, barcodes=args.barcodes, reference=args.reference)
+    job.record(args.vcf, args.indels, args.gtf, args.barcodes, *args.bams)
+    by_gene = bool(args.gtf) and not is_published(args.procedure)
+    tested = write_alleles(alleles, snps, job.folder.staging, by_gene=by_gene, as_text=not args.barcodes)
+    totals = {name: int(alleles.layers[name].sum()) for name in LAYERS}
+    a, b = (tested.layers[name].sum() for name in LAYERS)
     report = Report(
         "Allele counts",
-        f"Counted {totals['allele_a']:,} {'UMIs' if args.umi_tag else 'reads'} of allele A and "
-        f"{totals['allele_b']:,} of allele B, at {alleles.n_vars:,} SNPs in {alleles.n_obs:,} cells.",
+        f"Counted {a:,} {'UMIs' if args.umi_tag else 'reads'} of allele A and {b:,} of allele B, at "
+        f"{alleles.n_vars:,} SNPs{f' of {tested.n_vars:,} genes' * by_gene} in {alleles.n_obs:,} cells.",
         "SNPs were filtered, and their effective lengths computed, following Kim et al. (2015).",
         [KIM],
     )

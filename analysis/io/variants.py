@@ -2,28 +2,23 @@
 
 import logging
 import os
-import re
-import tempfile
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-import pysam
 
 from analysis.ase.snps import effective_length, snp_status
 from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
-from analysis.io.files import PathLike, open_text, reading
-from analysis.io.genomics.annotation import gene_records
+from analysis.io.files import PathLike
+from analysis.io.genomics import transcripts
+from analysis.io.genomics.vcf import REFERENCE, differences
+from analysis.io.names import listed
+from analysis.procedure import Procedure
 
 log = logging.getLogger(__name__)
 
-#: In `samples`, this stands for the reference genome itself.
-REFERENCE = "REF"
 BASES = frozenset("ACGT")
-_TRANSCRIPT = re.compile(r'transcript_id +"?([^";]+)')
+_SITE = ["chromosome", "position"]
 
 
 def read_snps(
@@ -33,160 +28,95 @@ def read_snps(
     read_length: int = 100,
     fragment_length: int = 300,
     samples: Sequence[str] | None = None,
+    introns: bool = False,
+    procedure: Procedure = "default",
 ) -> pd.DataFrame:
     """Read SNPs and apply Kim et al.'s filters.
 
     Parameters
     ----------
     vcf
-        Gzipped or not. Give several where SNPs and indels come apart. A FILTER of ``.`` counts as passed.
+        VCF, compressed or not, or BCF. Give several where SNPs and indels come apart.
     gtf
         With it, a SNP must lie in an exon of exactly one gene.
     read_length, fragment_length
         In bases; the fragment length is the library's mean.
     samples
         Two parents, whose homozygous differences are taken, or one individual, whose heterozygous sites are.
-        A parent may be ``"REF"``, or strains joined by commas, which must then agree. Not needed for a VCF
-        with one sample, or with none: then allele A is REF and B is ALT.
+        A parent may be ``"REF"``, or strains joined by commas, which must then agree. ``["REF", "ALT"]``
+        ignores the genotypes. Not needed for a VCF with one sample, or with none.
+    introns
+        Also keep a SNP that lies in no exon, but within exactly one gene.
+    procedure
+        ``"published"`` drops the X chromosome, as the paper did for its male cells.
 
     Returns
     -------
-    Indexed by ``chromosome:position``: ``chromosome``, ``position`` (from 1), ``base_a``, ``base_b`` and
-    ``status`` (``ok``, or why not). With `gtf` also ``gene``, and the effective ``length`` in the longest
-    transcript that holds the SNP.
+    Indexed by ``chromosome:position``: ``chromosome``, ``position`` (from 1), ``base_a``, ``base_b``,
+    ``status`` (``ok``, or why not), ``base_ref`` and ``phase_set``. SNPs of a chromosome with the same phase
+    set have allele A on the same copy; it is ``unphased`` where that is unknown. With `gtf` also ``gene``,
+    and the effective ``length`` in the longest transcript that holds the SNP.
     """
-    paths = [vcf] if isinstance(vcf, str | os.PathLike) else list(vcf)
+    if introns and gtf is None:
+        raise InputError("SNPs in introns can be given their genes only with a GTF")
+    snps, indels = _variants([vcf] if isinstance(vcf, str | os.PathLike) else list(vcf), samples)
+    plain = {name: plain_chromosome(name) for name in {*snps["chromosome"].unique(), *indels["chromosome"]}}
+    placed, indels = (table.assign(chromosome=table["chromosome"].map(plain)) for table in (snps, indels))
+    status = snp_status(placed, indels, read_length=read_length, procedure=procedure)
+    snps.insert(4, "status", status.mask(placed.duplicated(_SITE, keep=False), "more than two alleles"))
+
+    if gtf is not None:
+        genes = _genes(placed, gtf, introns)
+        found = genes.dropna(subset="total")
+        lengths = {"read_length": read_length, "fragment_length": fragment_length}
+        snps["gene"] = genes["gene"]
+        snps["length"] = pd.Series(effective_length(found["at"], found["total"], **lengths), found.index)
+        is_ok, count = snps["status"] == "ok", genes["genes"].reindex(snps.index, fill_value=0)
+        snps.loc[is_ok & (count == 0), "status"] = "not in a gene" if introns else "not in an exon"
+        snps.loc[is_ok & (count > 1), "status"] = "in several genes"
+    snps = snps.drop(columns="passed").drop_duplicates(_SITE)
+    log.info("%s of %s SNPs pass the filters.", f"{(snps['status'] == 'ok').sum():,}", f"{len(snps):,}")
+    return snps.set_index((snps["chromosome"] + ":" + snps["position"].astype(str)).rename("snp"))
+
+
+def _variants(paths: list[PathLike], samples: Sequence[str] | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The distinct SNPs, and the indels, of all the files. A change of several bases is a SNP at each."""
     sites, gaps = [], []
     for path in paths:
-        for chromosome, position, span, a, b, passed in _differences(path, samples):
+        for chromosome, position, reference, a, b, passed, phase_set in differences(path, samples):
             if len(a) != len(b) or not BASES.issuperset(a + b):
-                gaps.append((chromosome, position, position + span - 1))
-            else:
-                sites += [(chromosome, position + k, x, b[k], passed) for k, x in enumerate(a) if x != b[k]]
+                gaps.append((chromosome, position, position + len(reference) - 1))
+                continue
+            for k, (x, y, ref) in enumerate(zip(a, b, reference.ljust(len(a), "N"), strict=False)):
+                if x != y:
+                    sites.append((chromosome, position + k, x, y, ref, phase_set, passed))
     if not sites:
         raise InputError(
             f"{paths[0]}: no SNP tells the two alleles apart. For an inbred strain crossed with the "
             f"reference, give the samples as {REFERENCE} and that strain"
         )
-    snps = pd.DataFrame(sites, columns=["chromosome", "position", "base_a", "base_b", "passed"])
-    snps = snps.drop_duplicates(["chromosome", "position", "base_a", "base_b"])
-    ambiguous = snps.duplicated(["chromosome", "position"], keep=False)
-    indels = pd.DataFrame(gaps, columns=["chromosome", "position", "end"])
-    plain = {name: plain_chromosome(name) for name in {*snps["chromosome"].unique(), *indels["chromosome"]}}
-    placed, indels = (table.assign(chromosome=table["chromosome"].map(plain)) for table in (snps, indels))
-    snps["status"] = snp_status(placed, indels, read_length=read_length).mask(
-        ambiguous, "more than two alleles"
-    )
+    snps = pd.DataFrame(sites, columns=[*_SITE, "base_a", "base_b", "base_ref", "phase_set", "passed"])
+    return snps.drop_duplicates([*_SITE, "base_a", "base_b"]), pd.DataFrame(gaps, columns=[*_SITE, "end"])
 
-    if gtf is not None:
-        found = _in_transcripts(placed, gtf)
-        longest = found.sort_values("total", ascending=False, kind="stable").groupby("snp").first()
-        genes = found.groupby("snp")["gene"].nunique().reindex(snps.index, fill_value=0)
-        snps["gene"] = longest["gene"]
-        lengths = {"read_length": read_length, "fragment_length": fragment_length}
-        snps["length"] = pd.Series(
-            effective_length(longest["at"], longest["total"], **lengths), longest.index
+
+def _genes(snps: pd.DataFrame, gtf: PathLike, introns: bool) -> pd.DataFrame:
+    """For each SNP that lies in any: its ``gene``, and in how many ``genes`` it lies.
+
+    A SNP in an exon is ``at`` a place in its longest transcript, of ``total`` bases.
+    """
+    exons = transcripts.read_exons(gtf)
+    found = transcripts.overlaps(snps, exons)
+    found["at"] = found["before"] + found["position"] - found["start"] + 1
+    if introns:
+        within = transcripts.overlaps(snps.drop(found["snp"].unique()), transcripts.gene_spans(exons))
+        found = pd.concat([part for part in (found, within) if len(part)] or [found]).reindex(
+            columns=found.columns
         )
-        snps.loc[(snps["status"] == "ok") & (genes == 0), "status"] = "not in an exon"
-        snps.loc[(snps["status"] == "ok") & (genes > 1), "status"] = "in several genes"
-    snps = snps.drop(columns="passed").drop_duplicates(["chromosome", "position"])
-    log.info("%s of %s SNPs pass the filters.", f"{(snps['status'] == 'ok').sum():,}", f"{len(snps):,}")
-    return snps.set_index((snps["chromosome"] + ":" + snps["position"].astype(str)).rename("snp"))
-
-
-def _differences(
-    path: PathLike, samples: Sequence[str] | None
-) -> Iterator[tuple[str, int, int, str, str, bool]]:
-    """Chromosome, position, reference span, both alleles and the filter's verdict, wherever they differ."""
-    with reading(path) as file, _tidied(file) as stream, _parsed(stream) as vcf:
-        groups = _groups(list(vcf.header.samples), samples)
-        vcf.subset_samples({name for group in groups for name in group})
-        for record in vcf:
-            alleles = [allele.upper() for allele in record.alleles]
-            passed = all(name.upper() == "PASS" for name in record.filter)
-            for a, b in _pairs(record, groups):
-                if a != b:
-                    yield record.chrom, record.pos, len(record.ref), alleles[a], alleles[b], passed
-
-
-def _tidied(path: Path) -> IO[bytes]:
-    """A plain VCF without what editors add and htslib refuses: a byte-order mark and blank lines."""
-    if path.suffix.lower() == ".gz":
-        return path.open("rb")
-    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
-    with open_text(path) as lines:
-        copy.write(b"##fileformat=VCFv4.4\n")
-        copy.writelines(f"{line.rstrip()}\n".encode() for line in lines if not line.isspace())
-    copy.seek(0)
-    return copy
-
-
-def _parsed(stream: IO[bytes]) -> Any:
-    pysam.set_verbosity(0)
-    try:
-        return pysam.VariantFile(stream)  # type: ignore[arg-type]
-    except ValueError:
-        raise InputError("is not a VCF: it lacks the tab-separated #CHROM header") from None
-
-
-def _groups(present: list[str], samples: Sequence[str] | None) -> list[list[str]]:
-    """The VCF's samples that make up each parent (none for the reference), or the one individual."""
-    chosen = [samples] if isinstance(samples, str) else list(samples or present)
-    listed = ", ".join(present[:20]) or "none"
-    if len(chosen) > (2 if samples else 1):
-        raise InputError(f"name two parents or one individual as the samples; it has {listed}")
-    groups = [[name for name in group.split(",") if name != REFERENCE or name in present] for group in chosen]
-    if unknown := [name for group in groups for name in group if name not in present]:
-        raise InputError(f"has no sample {unknown[0]!r}; it has {listed}")
-    if len(groups) == 1 and len(groups[0]) != 1:
-        raise InputError("a single sample must be one individual of the VCF")
-    return groups
-
-
-def _pairs(record: Any, groups: list[list[str]]) -> list[Sequence[int]]:
-    """The indices of alleles A and B in a record, if both are known."""
-    if not groups:
-        return [(0, k) for k, alt in enumerate(record.alleles) if k and alt not in ("<NON_REF>", "<*>")]
-    if len(groups) == 1:
-        call = record.samples[0]
-        pair = call.allele_indices
-        return [pair if call.phased else sorted(pair)] if len(pair) == 2 and None not in pair else []
-    a, b = (
-        {k for name in group for k in record.samples[name].allele_indices or [None]} or {0}
-        for group in groups
-    )
-    return [(a.pop(), b.pop())] if len(a) == len(b) == 1 and None not in a | b else []
-
-
-def _in_transcripts(snps: pd.DataFrame, gtf: PathLike) -> pd.DataFrame:
-    """By SNP and transcript: ``snp``, ``gene``, its place ``at`` and the transcript's ``total``."""
-    rows, symbols = [], {}
-    with reading(gtf) as file, open_text(file) as stream:
-        for gene, symbol, row in gene_records(stream):
-            if symbol:
-                symbols[gene] = symbol
-            if row[2] == "exon" and (transcript := _TRANSCRIPT.search(row[8])):
-                rows.append((row[0], transcript[1], gene, int(row[3]), int(row[4])))
-        if not rows:
-            raise InputError("has no exons with a gene_id and a transcript_id, as a GTF file does")
-    exons = pd.DataFrame(rows, columns=["chromosome", "transcript", "gene", "start", "end"]).drop_duplicates()
-    exons = exons.sort_values("start", kind="stable")
-    unique = pd.Series(symbols, dtype=object).drop_duplicates(keep=False)
-    exons["gene"] = exons["gene"].map(unique).astype(object).fillna(exons["gene"])
-    size = exons["end"] - exons["start"] + 1
-    transcripts = size.groupby([exons["chromosome"], exons["transcript"]])
-    exons["before"], exons["total"] = transcripts.cumsum() - size, transcripts.transform("sum")
-
-    parts, snps_of = [], snps.groupby("chromosome").indices
-    for chromosome, part in exons.groupby("chromosome"):
-        if (here := snps_of.get(plain_chromosome(chromosome))) is None:
-            continue
-        sites = snps["position"].iloc[here].sort_values()
-        first = sites.searchsorted(part["start"])
-        inside = sites.searchsorted(part["end"], "right") - first
-        hit = sites.iloc[np.repeat(first - np.cumsum(inside) + inside, inside) + np.arange(inside.sum())]
-        part = part.iloc[np.repeat(np.arange(len(part)), inside)]
-        parts.append(part.assign(snp=hit.index, at=part["before"] + hit.to_numpy() - part["start"] + 1))
-    if not any(map(len, parts)):
-        raise InputError(f"{gtf}: no SNP lies in any of its exons; is it of the same genome as the VCF?")
-    return pd.concat(parts)
+    if found.empty:
+        raise InputError(
+            f"{gtf}: no SNP lies in any of its exons; is it of the same genome as the VCF? "
+            f"Its chromosomes are {listed(exons['chromosome'].unique(), 3)}, "
+            f"the VCF's {listed(snps['chromosome'].unique(), 3)}"
+        )
+    by_snp = found.sort_values("total", ascending=False, kind="stable").groupby("snp")
+    return by_snp[["gene", "at", "total"]].first().assign(genes=by_snp["gene"].nunique())

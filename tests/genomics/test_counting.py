@@ -1,10 +1,7 @@
 """From a VCF and alignments that are built here to allele counts."""
 
-import gzip
-
 import numpy as np
 import pandas as pd
-import pysam
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,29 +10,7 @@ from analysis.ase import effective_length
 from analysis.errors import InputError
 from analysis.io.alignments import count_alleles
 from analysis.io.variants import read_snps
-
-
-def vcf(path, records, samples=()):
-    """Records are "chromosome position REF ALT FILTER genotype..."."""
-    header = ["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"] + ["FORMAT", *samples] * bool(samples)
-    rows = [
-        [
-            chromosome,
-            position,
-            ".",
-            ref,
-            alt,
-            ".",
-            passed,
-            ".",
-            *["GT:DP"] * bool(calls),
-            *(f"{c}:9" for c in calls),
-        ]
-        for chromosome, position, ref, alt, passed, *calls in map(str.split, records)
-    ]
-    text = "##fileformat=VCFv4.2\n" + "".join("\t".join(row) + "\n" for row in [header, *rows])
-    path.write_bytes(gzip.compress(text.encode()) if path.suffix == ".gz" else text.encode())
-    return path
+from tests.genomics.builders import bam, table, vcf
 
 
 @given(st.integers(1, 2000))
@@ -58,7 +33,9 @@ def test_the_papers_filters(tmp_path):
         "chrX 9 A G PASS",
     ]
     indels = vcf(tmp_path / "indels.vcf", ["chr1 3100 A AT PASS", "1 3895 AAAAAA A PASS", "2 500 A AT PASS"])
-    status = read_snps([vcf(tmp_path / "snps.vcf.gz", records), indels])["status"]
+    files = [vcf(tmp_path / "snps.vcf.gz", records), indels]
+    assert read_snps(files).loc["chrX:9", "status"] == "ok"
+    status = read_snps(files, procedure="published")["status"]
     assert {name: list(group.index) for name, group in status.groupby(status)} == {
         "ok": ["1:500", "1:4106", "1:6000", "1:6001"],
         "not PASS": ["1:1000"],
@@ -79,6 +56,7 @@ def test_parents_and_individuals(tmp_path):
         return dict(zip(snps["position"] // 1000, snps["base_a"] + snps["base_b"], strict=True))
 
     assert bases("B6", "S1,S5") == {1: "AG", 3: "TG"}
+    assert bases("REF,B6", "S1,S5") == {1: "AG"}
     assert bases("REF", "S1") == {1: "AG", 2: "AG", 3: "AG"}
     assert bases("F1") == {1: "GA", 2: "AG", 5: "AT"}
     for samples, message in [
@@ -124,21 +102,6 @@ SNPS = pd.DataFrame(
     },
     ["first", "second", "dropped"],
 )
-
-
-def bam(path, reads, order="unsorted", chromosome="chr1"):
-    """Reads are "name flag position MAPQ CIGAR bases qualities tag...", as in a SAM file."""
-    header = pysam.AlignmentHeader.from_dict({"HD": {"SO": order}, "SQ": [{"SN": chromosome, "LN": 10**6}]})
-    path.parent.mkdir(exist_ok=True)
-    with pysam.AlignmentFile(str(path), "wb", header=header) as out:
-        for name, flag, position, quality, cigar, *rest in map(str.split, reads):
-            fields = [name, flag, chromosome, position, quality, cigar, "*", "0", "0", *rest]
-            out.write(pysam.AlignedSegment.fromstring("\t".join(fields), header))
-    return path
-
-
-def table(alleles):
-    return [alleles.layers[name].toarray().tolist() for name in ("allele_a", "allele_b")]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The bases that aligned reads show at SNPs. htslib opens the files, and compiled code walks the records."""
