@@ -41,7 +41,9 @@ def test_the_demo_tier_is_simulated_throughout_and_the_others_nowhere():
 
 
 def test_the_sample_tier_is_the_mirror(shared):
-    index = pd.concat(map(pd.read_csv, (shared / "mirror").glob("index*.csv")))
+    if not (indexes := list((shared / "mirror").glob("index*.csv"))):
+        pytest.skip("needs the mirror's own lists of its files")
+    index = pd.concat(map(pd.read_csv, indexes))
     expected = {row.name: (row.url, f"sha256:{row.sha256}", row.bytes) for row in index.itertuples()}
     assert {
         name: (f.url, f.checksum, f.bytes) for name, f in SHIPPED.tiers["sample"].files.items()
