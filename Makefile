@@ -43,13 +43,14 @@ endif
 KB_READY = .venv-kb/.ready
 BIN = "$(VENV)/bin"
 
+GOALS = $(or $(MAKECMDGOALS),all)
 SMOKING = $(filter-out 0 false no,$(SMOKE))
 RESULTS = results/$(DATA)$(if $(SMOKING),-smoke)
 RUN = $(BIN)/python -m analysis.replication --tier '$(DATA)' $(if $(SMOKING),--smoke)
 NOTEBOOKS := $(basename $(notdir $(sort $(wildcard notebooks/*/*.py))))
 executed = $(patsubst %,$(RESULTS)/notebooks/%.ipynb,$1)
 
-.PHONY: all smoke fetch test lint lab site counts alleles bench setup pins clean help $(NOTEBOOKS)
+.PHONY: all smoke fetch _fetch test lint lab site figures counts alleles bench setup pins clean help $(NOTEBOOKS)
 
 all: $(RESULTS)/claims.csv  ## run every notebook that is out of date, then judge the claims
 
@@ -68,13 +69,18 @@ lint: $(READY)  ## check style, types and the layers of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lab: fetch  ## open the notebooks in JupyterLab
+lab: _fetch  ## open the notebooks in JupyterLab
 	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupytext --quiet --sync --set-kernel python3 notebooks/*/*.py
 	DATA_MIRROR="$${DATA_MIRROR:+$$(cd "$$DATA_MIRROR" && pwd)}" JUPYTER_PREFER_ENV_PATH=1 \
 		$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks $(LAB_FLAGS)
 
 site: all  ## build the claims, notebooks, manual and API reference as a static site
 	@$(RUN) site
+	@$(RUN) missing
+
+figures: $(READY)  ## rebuild the figures of the README and manual from real data
+	@$(MAKE) --file $(firstword $(MAKEFILE_LIST)) bias_walkthrough bias_fig1 bias_fig2 kim_fig2 kim_fig5 DATA=sample
+	@$(BIN)/python -m analysis.replication --tier sample figures
 
 counts: $(READY) $(KB_READY)  ## rebuild DATASET=NAME of the paper tier from its reads
 	@PATH="$$PWD/.venv-kb/bin:$$PATH" $(BIN)/python -m analysis.replication \
@@ -107,16 +113,21 @@ help:  ## show this list
 
 $(NOTEBOOKS): %: $(call executed,%)
 
-$(RESULTS)/claims.csv: $(call executed,$(NOTEBOOKS)) $(wildcard notebooks/*/ analysis/replication/claims.*) | $(READY)
-	@$(RUN) claims
+# A missing file stops nothing. The last step lists all such files and fails, but what it wrote stays.
+.PRECIOUS: $(RESULTS)/claims.csv
+$(RESULTS)/claims.csv: $(call executed,$(NOTEBOOKS)) $(wildcard notebooks/*/ analysis/replication/claims/*) | $(READY)
+	@$(RUN) claims $(if $(filter site,$(GOALS)),--keep-going)
 
 $(call executed,%): $(READY)
-	@$(RUN) run $*
+	@$(RUN) run $* $(if $(filter all site,$(GOALS)),--keep-going)
+
+_fetch: $(READY)
+	@$(RUN) fetch --keep-going
 
 # File times cannot tell what a notebook read, so the runner names those that are out of date.
-ifneq ($(filter all site $(NOTEBOOKS),$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter all site $(NOTEBOOKS),$(GOALS)),)
 STALE := $(shell $(RUN) stale 2>/dev/null || echo $(NOTEBOOKS))
-$(call executed,$(STALE)): fetch
+$(call executed,$(STALE)): _fetch
 endif
 
 # $(call environment,FOLDER,what to install)

@@ -9,6 +9,20 @@ references:  # for `make counts`
   GRCh38: {url: "https://cf.10xgenomics.com/supp/cell-exp/refdata-gex-GRCh38-2020-A.tar.gz"}
   mm10: {url: "https://cf.10xgenomics.com/supp/cell-exp/refdata-gex-mm10-2020-A.tar.gz"}
 
+hybrids:  # for `make alleles`
+  kim:  # The paper gives no accession for its cells: make alleles DATASET=kim ACCESSION=...
+    genome: {url: "https://ftp.ensembl.org/pub/release-73/fasta/mus_musculus/dna/Mus_musculus.GRCm38.73.dna.primary_assembly.fa.gz"}
+    annotation: {url: "https://ftp.ensembl.org/pub/release-73/gtf/mus_musculus/Mus_musculus.GRCm38.73.gtf.gz"}
+    variants:  # the Mouse Genomes Project, version 3; the addresses under mousegenomes/ are inferred
+      url:
+        - https://ftp.sra.ebi.ac.uk/vol1/analysis/ERZ022/ERZ022025/mgp.v3.snps.rsIDdbSNPv137.vcf.gz
+        - https://ftp.ebi.ac.uk/pub/databases/mousegenomes/REL-1303-SNPs_Indels-GRCm38/mgp.v3.snps.rsIDdbSNPv137.vcf.gz
+    indels:
+      url: https://ftp.ebi.ac.uk/pub/databases/mousegenomes/REL-1303-SNPs_Indels-GRCm38/mgp.v3.indels.rsIDdbSNPv137.vcf.gz
+    spike_ins: {url: "https://assets.thermofisher.com/TFS-Assets/LSG/manuals/ERCC92.zip"}
+    parents: ["129S1,129S5,129P2", "REF,C57BL6NJ"]  # maternal, paternal
+    procedure: published
+
 tiers:
   demo:
     description: Simulated by the project's own models, with the truth known.
@@ -103,6 +117,7 @@ tiers:
         datasets: [cortex_a, cortex_b, cortex_c, cortex_d]
         types: [Glu, GABA]
         markers: {Glu: [Glu1, Glu2, Glu3, Glu4], GABA: [GABA1, GABA2, GABA3, GABA4]}
+      lineage: {datasets: [blood_large_v3], types: [T, B, Mono]}
       poly_a: blood_genes
       umi_spike_ins: umi_cells
       pool_and_split: umi_controls
@@ -256,7 +271,7 @@ tiers:
         loader: spike_in.zeisel
         files: {table: zeisel.rda}
     roles:
-      showcase: pancreas
+      showcase: neuron_1k_v3
       overview: [pancreas, heart_1k_v3, neuron_1k_v3]
       control: neuron_1k_v3
       technical_replicates: [[allen_C01_gaba, allen_B01_gaba]]
@@ -269,6 +284,7 @@ tiers:
       replicated_cell_types:
         datasets: [allen_B08_glut, allen_C01_glut, allen_F08_glut, allen_H12_glut]
         types: [L5 IT, L6 CT]
+      lineage: {datasets: [pancreas], types: [Ductal, Ngn3 low EP, Ngn3 high EP, Pre-endocrine, Beta]}
       poly_a: human_poly_a
       umi_spike_ins: grun
       more_umi_spike_ins: [scrbseq, zeisel]

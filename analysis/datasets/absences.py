@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.datasets.manifest import File
+from analysis.datasets.sources import File
 from analysis.errors import InputError
 
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from analysis.datasets import absences, archives, zenodo
 from analysis.datasets.absences import Absence, MissingFiles
 from analysis.datasets.download import at_hand, is_verified, mirror, obtain
-from analysis.datasets.manifest import File
+from analysis.datasets.sources import File
 from analysis.errors import InputError
 
 __all__ = ["MissingFiles", "check_complete", "fetch", "missing", "obtain_all"]

@@ -1,6 +1,5 @@
 """Loaders of UMI counts from female C57BL/6 x CAST cells, without spike-ins. Allele a is C57BL/6."""
 
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from analysis.datasets.r_files import as_frame, only_object
+from analysis.io.text.delimited import read_table
 
 
 def organoids(
@@ -21,8 +21,7 @@ def organoids(
     """
     a, both = as_frame(only_object(b6)).T, as_frame(only_object(total)).T
     adata = allele_counts(a, both.reindex_like(a) - a)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # between pandas and calamine
-        described = pd.read_excel(cells, engine="calamine")
+    described = read_table(cells)
     described.index = described["clone"] + "_" + described["cell_barcode"]
     adata.obs["clone"] = [name.partition("_")[0] for name in adata.obs_names]
     adata.obs["cell_type"] = described["cell_idents"].astype("category")

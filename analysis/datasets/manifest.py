@@ -1,126 +1,25 @@
 """`data_manifest.yaml`: each tier's files, the data sets made from them, and the roles that these fill."""
 
-import re
+# ruff: noqa: RUF012 (pydantic copies the defaults of a `Section`)
+
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     PositiveInt,
     model_validator,
 )
 
+from analysis.datasets.sources import Address, AnyCase, Download, File, Hybrid, Name, Reads, Section, matching
 from analysis.datasets.validated import read_yaml
 from analysis.errors import InputError
 
 MANIFEST = "data_manifest.yaml"
 
 
-def _matching(pattern: str, meaning: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"{text!r} must be {meaning}")
-        return text
-
-    return AfterValidator(check)
-
-
-# Names become file names and Make targets, so they hold nothing that a shell or Make would act on.
-Name = Annotated[str, _matching(r"\w[\w.+-]{0,119}", "a name made of letters, digits and _ . + -")]
-Address = Annotated[str, _matching(r"https?://\S+", "an http or https address")]
-Checksum = Annotated[
-    str,
-    _matching(
-        r"(?i)sha256:[0-9a-f]{64}|md5:[0-9a-f]{32}|git:[0-9a-f]{40}", "sha256:, md5: or git: and a hash"
-    ),
-    AfterValidator(str.lower),
-]
-AnyCase = BeforeValidator(lambda word: str(word).lower())
 Grid = tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
-
-
-class Section(BaseModel):
-    """A part of the manifest. A key that is not known is a mistake, not a comment."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_is_absent(cls, keys: Any) -> Any:
-        return (
-            {key: value for key, value in keys.items() if value is not None}
-            if isinstance(keys, dict)
-            else keys
-        )
-
-
-class File(Section):
-    """Where one file comes from: an address, or a member of an archive or of a Zenodo record.
-
-    Attributes
-    ----------
-    url, checksum, bytes
-        The address, or several to try in order, and what is known of the file beforehand.
-        ``git:`` is a Git blob id.
-    zenodo
-        The API address of a record, whose files and archives are searched for `member`.
-    archive
-        The name of another file of the tier, which is searched for `member`.
-    member
-        The end of the member's path, in whole components.
-    optional
-        Whether the tier can do without the member.
-    instead_of
-        Another file of the tier. This one is fetched, and serves, only where that one cannot be had.
-    """
-
-    url: Address | Annotated[list[Address], Field(min_length=1)] | None = None
-    checksum: Checksum | None = None
-    bytes: PositiveInt | None = None
-    zenodo: Address | None = None
-    archive: Name | None = None
-    member: str | None = None
-    optional: bool = False
-    instead_of: Name | None = None
-    licence: str | None = None
-
-    @property
-    def urls(self) -> list[str]:
-        """Its addresses; none for a member."""
-        return [self.url] if isinstance(self.url, str) else self.url or []
-
-    @property
-    def name(self) -> str:
-        """The file's name at its first address."""
-        return PurePosixPath(urlsplit(self.urls[0]).path).name
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if sum(source is not None for source in (self.url, self.zenodo, self.archive)) != 1:
-            raise ValueError("give exactly one of url, zenodo and archive")
-        if (self.url is None) != (self.member is not None):
-            raise ValueError("member goes with zenodo or archive, and each of them needs it")
-        return self
-
-
-class Reads(Section):
-    """The reads from which `make counts` rebuilds a data set: a tar of FASTQ files, or an SRA accession."""
-
-    reference: Name
-    archive: File | None = None
-    accession: Name | None = None
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.archive is None) == (self.accession is None):
-            raise ValueError("give exactly one of archive and accession")
-        return self
 
 
 class Dataset(Section):
@@ -150,7 +49,7 @@ class Dataset(Section):
     title: str | None = None
     credit: str | None = None
     standing: Annotated[Literal["original", "subset", "stand-in", "simulated"], AnyCase] = "stand-in"
-    loader: Annotated[str, _matching(r"\w+\.\w+", "module.function")] = "kinetics.counts"
+    loader: Annotated[str, matching(r"\w+\.\w+", "module.function")] = "kinetics.counts"
     files: dict[str, str] = {}
     options: dict[str, Any] = {}
     smoke_options: dict[str, Any] = {}
@@ -194,6 +93,7 @@ class Roles(Section):
     chemistry_pairs: list[tuple[Name, Name]] = []
     cell_types: Contrast | None = None
     replicated_cell_types: Contrast | None = None
+    lineage: Contrast | None = None
     poly_a: Name | None = None
     umi_spike_ins: Name | None = None
     more_umi_spike_ins: list[Name] = []
@@ -226,6 +126,7 @@ KINETICS_ROLES = {
     "chemistry_pairs",
     "cell_types",
     "replicated_cell_types",
+    "lineage",
 }
 
 
@@ -282,13 +183,16 @@ class Manifest(Section):
         Replaces every tier's settings in a smoke run.
     references
         For `make counts`: tar archives that each hold a genome FASTA and a GTF.
+    hybrids
+        For `make alleles`.
     ena
         The address of the European Nucleotide Archive's file report.
     """
 
     format_version: Annotated[int, Field(ge=1, le=1)]
     smoke: Settings = Settings()
-    references: dict[Name, File] = {}
+    references: dict[Name, Download] = {}
+    hybrids: dict[Name, Hybrid] = {}
     ena: Address = "https://www.ebi.ac.uk/ena/portal/api/filereport"
     tiers: dict[Name, Tier]
 

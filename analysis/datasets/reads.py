@@ -1,30 +1,26 @@
 """Counts rebuilt from reads with kb-python, by the La Manno workflow that Gorin & Pachter used."""
 
-import csv
 import logging
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
 
 from filelock import FileLock
 
 from analysis import io
 from analysis.datasets import archives
-from analysis.datasets.download import get
+from analysis.datasets.fastqs import MATE, ena_files, pair_reads
 from analysis.datasets.fetch import obtain_all
-from analysis.datasets.manifest import MANIFEST, File, Manifest
+from analysis.datasets.manifest import MANIFEST, Manifest
+from analysis.datasets.sources import File
 from analysis.errors import InputError
 from analysis.io.files import atomic
 
 logger = logging.getLogger(__name__)
 
-# 10x's sample_S1_L001_R1_001.fastq.gz and ENA's SRR1_1.fastq.gz
-_MATE = re.compile(r"(?P<run>.+?)_(?:R(?P<named>[12])(?P<part>_\d{3})?|(?P<numbered>[12]))\.f(?:ast)?q\.gz")
 _INDEX_FILES = {"-i": "index.idx", "-g": "t2g.txt", "-c1": "spliced.txt", "-c2": "unspliced.txt"}
 
 
@@ -47,9 +43,12 @@ def rebuild(manifest: Manifest, tier: str, name: str, data: Path) -> Path:
         raise InputError("kb is not on the PATH. `make counts` installs it, as does the extra `reads`")
 
     folder, reference = data / tier / "reads" / name, data / "references" / entry.reads.reference
-    files = (
-        [entry.reads.archive] if entry.reads.archive else ena_files(manifest.ena, str(entry.reads.accession))
-    )
+    if entry.reads.archive:
+        files = [entry.reads.archive]
+    else:
+        files = [
+            file for mates in ena_files(manifest.ena, str(entry.reads.accession)).values() for file in mates
+        ]
     downloads = {folder / file.name: file for file in files}
     genome = manifest.references[entry.reads.reference]
     indexed = (reference / "index").is_dir()
@@ -82,51 +81,7 @@ def rebuild(manifest: Manifest, tier: str, name: str, data: Path) -> Path:
 def _fastq_place(member: str, folder: Path) -> Path | None:
     """A library sequenced twice repeats its file names in two folders, so the whole path names the file."""
     flat = re.sub(r"[^\w.]+", "-", member).lstrip(".-")
-    return folder / flat if _MATE.fullmatch(PurePosixPath(member).name) else None
-
-
-def ena_files(address: str, accession: str) -> list[File]:
-    """The paired FASTQ files of a run, experiment, sample or study, from ENA's file report."""
-    fields = "run_accession,fastq_ftp,fastq_md5,fastq_bytes"
-    try:
-        report = get(address, accession=accession, result="read_run", fields=fields, format="tsv").text
-    except InputError as error:
-        raise InputError(f"Could not look up {accession} at {address}: {error}") from None
-    runs = list(csv.DictReader(report.splitlines(), delimiter="\t"))
-    if not runs or "fastq_ftp" not in runs[0]:
-        raise InputError(f"ENA lists no runs under {accession}")
-    files = []
-    for run in runs:
-        columns = (run[field].split(";") if run[field] else [] for field in fields.split(",")[1:])
-        listed = [
-            # ENA gives no scheme, and serves the same paths over HTTPS.
-            File(url=f"{urlsplit(address).scheme}://{path}", checksum=f"md5:{md5}", bytes=int(size))
-            for path, md5, size in zip(*columns, strict=True)
-        ]
-        mates = [file for file in listed if _MATE.fullmatch(file.name)]
-        if len(mates) != 2 or any(re.search(r"_[3-9]\.fastq\.gz$", file.name) for file in listed):
-            raise InputError(
-                f"ENA has no plain pair of FASTQ files for {run['run_accession']}, so barcodes and cDNA "
-                "cannot be told apart. Get them with fasterq-dump --include-technical or, if a 10x BAM was "
-                "submitted, with 10x's bamtofastq, and supply a tar of the result as the reads' archive"
-            )
-        files += mates
-    return files
-
-
-def pair_reads(paths: Iterable[Path]) -> list[Path]:
-    """Barcode read, then cDNA read, for each run and lane."""
-    lanes: dict[str, dict[str, Path]] = {}
-    for path in sorted(paths):
-        if found := _MATE.fullmatch(path.name):
-            lane = lanes.setdefault(found["run"] + (found["part"] or ""), {})
-            lane[found["named"] or found["numbered"]] = path
-    if not lanes:
-        raise InputError("the reads hold no FASTQ files named like sample_R1_001.fastq.gz or run_1.fastq.gz")
-    for mates in lanes.values():
-        if len(mates) != 2:
-            raise InputError(f"{next(iter(mates.values())).name} lacks its mate")
-    return [mates[number] for mates in lanes.values() for number in "12"]
+    return folder / flat if MATE.fullmatch(PurePosixPath(member).name) else None
 
 
 def _index(folder: Path, genome: File) -> Path:

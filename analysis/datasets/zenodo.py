@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from analysis.datasets.download import get
-from analysis.datasets.manifest import File
+from analysis.datasets.sources import File
 from analysis.errors import InputError
 
 

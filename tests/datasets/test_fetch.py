@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from analysis.datasets.fetch import MissingFiles, check_complete, fetch, missing
-from analysis.datasets.manifest import File
+from analysis.datasets.sources import File
 from tests.datasets.host import tar
 
 

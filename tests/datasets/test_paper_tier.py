@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from analysis.replication import Study, length_bias_cell_types
+from analysis.replication import Study
 from tests.datasets.paper_hosts import CELLS, GENES, serve_paper_tier
 from tests.project import ROOT, make
 
@@ -61,9 +61,10 @@ def test_the_archive_of_fits_alone_gives_every_data_set(host, shared, tmp_path, 
         assert study.authors_fit(name).n_cells == CELLS
     for role in ("cell_types", "replicated_cell_types"):
         contrast = study.role(role)
-        cells = length_bias_cell_types.cells(study, role)
-        assert cells.n_obs == CELLS * len(contrast.datasets)
-        assert set(cells.obs["cell_type"]) == set(contrast.types)
+        for name in contrast.datasets:
+            cells = study.load(study.dataset(name).cell_types_from)
+            assert cells.n_obs == CELLS
+            assert set(cells.obs["cell_type"]) == set(contrast.types)
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from analysis import io
-from analysis.datasets import reads
+from analysis.datasets import fastqs, reads
 from analysis.datasets.manifest import read_manifest
 from analysis.errors import InputError
 from tests.datasets.host import checksum, tar
@@ -112,9 +112,9 @@ def test_kb_recovers_the_simulated_molecules(host, shared, barcodes, tmp_path):
 
 def test_real_ena_reports(host, shared):
     def files(name):
-        return reads.ena_files(host.add("/report", (shared / "wild" / "ena" / name).read_bytes()), "SRR1")
+        return fastqs.ena_files(host.add("/report", (shared / "wild" / "ena" / name).read_bytes()), "SRR1")
 
-    first, second = files("fastqs.txt")
+    ((first, second),) = files("fastqs.txt").values()
     assert first.urls[0].endswith(
         "://ftp.sra.ebi.ac.uk/vol1/fastq/SRR842/008/SRR8426358/SRR8426358_1.fastq.gz"
     )
@@ -125,12 +125,12 @@ def test_real_ena_reports(host, shared):
 
 def test_an_accession_without_runs(host):
     with pytest.raises(InputError, match="no runs under SRR0"):
-        reads.ena_files(host.add("/report", b"run_accession\tfastq_ftp\tfastq_md5\tfastq_bytes\n"), "SRR0")
+        fastqs.ena_files(host.add("/report", b"run_accession\tfastq_ftp\tfastq_md5\tfastq_bytes\n"), "SRR0")
 
 
 def test_mates_are_paired_by_lane():
     names = [f"s_1_L00{lane}_{mate}_001.fastq.gz" for mate in ("R2", "I1", "R1") for lane in (2, 1)]
-    paired = [path.name[4:11] for path in reads.pair_reads(map(Path, names))]
+    paired = [path.name[4:11] for path in fastqs.pair_reads(map(Path, names))]
     assert paired == ["L001_R1", "L001_R2", "L002_R1", "L002_R2"]
     with pytest.raises(InputError, match="lacks its mate"):
-        reads.pair_reads(map(Path, names[1:]))
+        fastqs.pair_reads(map(Path, names[1:]))
