@@ -25,6 +25,7 @@ html_title = "scnoise"
 html_show_copyright = False
 html_copy_source = False
 html_theme_options = {"home_page_in_toc": True, "use_download_button": False, "navbar_persistent": []}
+html_context = {"default_mode": "auto"}
 html_css_files = ["site.css"]
 html_js_files = ["site.js"]
 

@@ -37,10 +37,13 @@ class Notebook(Study):
     """A `Study`, with the outputs of one notebook."""
 
     def __init__(self, tier: str = "demo", smoke: bool = False, *, root: Path | None = None) -> None:
+        import pandas as pd
+
         from analysis.plots import style
 
         super().__init__(tier, smoke, root=root)
         style.use()
+        pd.set_option("display.multi_sparse", False)  # each row names itself, as it must on a narrow page
         warnings.filterwarnings("ignore", "IProgress not found")  # progress bars fall back to text
         self.figures: list[str] = []
         self.findings: dict[str, list[Finding]] = {}

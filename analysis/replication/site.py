@@ -21,7 +21,7 @@ DOCS = PACKAGE.parent / "docs"
 # The claims that the front page tells in words, each under the verdict that it got.
 HEADLINES = {
     "unspliced_length_correlation": "long genes have more unspliced counts",
-    "noise_free_slope_b": "taken at face value, their bursts look larger",
+    "noise_free_slope_b": "long genes' bursts look larger if the counts are taken at face value",
     "length_biased_slope_b": "allowing for capture removes the trend in burst size",
     "length_exponent": "capture is proportional to gene length",
     "biological_replicate_correlation": "different animals give the same kinetics",
