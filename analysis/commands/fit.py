@@ -1,8 +1,6 @@
 """``scnoise fit``."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -24,23 +22,18 @@ GENE_NAMES = "names"  # the subfolder that keeps the genes' symbols for `scnoise
 def run(job: Job, args: Namespace) -> None:
     """Fit one population, or each group at a shared sampling point."""
     _check(args)
-    with _client(args.scheduler) as client:
+    with job.running(args) as running:
         inputs = read_inputs(job, args)
-        running = {
-            "jobs": args.jobs,
-            "client": client,
-            "progress": job.progress,
-            "checkpoint": job.folder.checkpoint,
-        }
         options = {"genes": inputs.genes, **running, **_options(args)}
         result: Fit | GroupFits
         if inputs.group_by:
-            result = fit_groups(inputs.adata, group_by=inputs.group_by, replicate=inputs.replicate, **options)
+            options |= {"group_by": inputs.group_by, "replicate": inputs.replicate, "bins": args.bins}
+            result = fit_groups(inputs.cells, **options)
             fits = {(g, r): one for g, replicates in result.fits.items() for r, one in replicates.items()}
             whole = result.pooled
             job.write_table(result.cells, "groups.csv")
         else:
-            result = whole = fit(inputs.adata, **options)
+            result = whole = fit(inputs.cells, **options)
             fits = {("all", "all"): whole}
         models = _choose_models(job, fits, running) if args.model == "all" else None
     if models is not None:
@@ -54,14 +47,15 @@ def run(job: Job, args: Namespace) -> None:
     genes = with_symbols(result.genes, inputs.symbols)
     job.write_table(genes, "genes.csv")
     job.write_table(_landscape(whole, result), "landscape.csv")
-    sampling = result.sampling
+    sampling, settings = result.sampling, next(iter(fits.values())).settings
     summary = {
         "log10_c_u": sampling.log10_c_u,
         "log10_lambda_s": sampling.log10_lambda_s,
         "exponent": sampling.exponent,
         "sampling_status": sampling.status,
         "sampling_covariance": sampling.covariance,
-        "size_factors": next(iter(fits.values())).settings.size_factors,
+        "size_factors": settings.size_factors,
+        "unspliced_share": settings.unspliced_share,
         "barcodes": len(inputs.totals),
         "min_umis": inputs.threshold,
         "cells": sum(one.histograms.n_cells for one in fits.values()),
@@ -72,8 +66,8 @@ def run(job: Job, args: Namespace) -> None:
 
 def _check(args: Namespace) -> None:
     """Refuse options that another would silently override."""
-    if args.replicate and not (args.group_by or args.labels):
-        raise InputError("--replicate needs --group-by")
+    if (args.replicate or args.bins) and not (args.group_by or args.labels):
+        raise InputError(f"{'--replicate' if args.replicate else '--bins'} needs --group-by")
     if args.genes and args.max_genes:
         raise InputError("give --genes or --max-genes, not both")
     if args.noise != "length" and (args.exponent != 1 or args.covariate != "length"):
@@ -96,21 +90,6 @@ def _options(args: Namespace) -> dict[str, Any]:
         "size_factors": None if args.no_size_factors else "auto",
         "starts": args.starts,
     }
-
-
-@contextmanager
-def _client(address: str | None) -> Iterator[Any]:
-    if address is None:
-        yield None
-        return
-    from distributed import Client
-
-    try:
-        client = Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address} ({error})") from error
-    with client:
-        yield client
 
 
 def _choose_models(job: Job, fits: dict[tuple[str, str], Fit], running: dict[str, Any]) -> pd.DataFrame:

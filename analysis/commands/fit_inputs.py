@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,11 @@ from analysis import io
 from analysis.commands.job import Job
 from analysis.errors import InputError
 from analysis.io import names
-from analysis.io.containers.counts import find_counts
 from analysis.io.files import about
 from analysis.io.text.labels import label_column
 from analysis.io.text.lengths import check_lengths
 from analysis.kinetics import filters
+from analysis.kinetics.counts.layers import Counts
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ class FitInputs:
 
     Attributes
     ----------
+    name
+        What the counts are called in the report.
     totals, threshold
         The UMIs of every barcode that was read, and the total above which it was kept (None: all were).
     genes
@@ -36,12 +39,18 @@ class FitInputs:
         Columns of ``adata.obs``.
     """
 
-    adata: AnnData
+    name: str
+    cells: Counts
     totals: np.ndarray
     threshold: float | None
     genes: list[str] | None
     group_by: str | None
     replicate: str | None
+
+    @property
+    def adata(self) -> AnnData:
+        """Every barcode that was read."""
+        return self.cells.adata
 
     @property
     def symbols(self) -> pd.Series | None:
@@ -65,19 +74,16 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
             )
         group_by = columns[0]
 
-    source = find_counts(args.counts)
-    adata = io.read_counts(source, ambiguous=args.ambiguous)
-    totals = filters.cell_totals(adata)
-    threshold = filters.knee_threshold(adata) if args.min_umis == "knee" else None
-    threshold = args.min_umis if isinstance(args.min_umis, int) else threshold
-    with about(source):
-        adata = filters.filter_cells(adata, min_umis=threshold)
+    files = io.count_files(args.counts)
+    source = files[0] if len(files) == 1 else None  # the file that a fault in the counts is laid to
+    layers = tuple(args.layers) if args.layers else None
+    adata = io.read_counts(args.counts, ambiguous=args.ambiguous, layers=layers, backed="auto")
     if lengths is not None:
         with about(args.lengths):
             io.attach_lengths(adata, lengths, compact_genome=args.compact_genome)
     if args.noise == "length":
         if lengths is None:
-            with about(source):
+            with about(source) if source else nullcontext():
                 check_lengths(adata.var["length"], compact_genome=args.compact_genome)
         if args.covariate not in adata.var:
             raise InputError(
@@ -87,14 +93,19 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
         with about(table):
             io.attach_labels(adata, labels)
     group_by, replicate = (name and label_column(adata, name) for name in (group_by, args.replicate))
-    genes = None
+    with about(source) if source else nullcontext():
+        barcodes = Counts.of(adata)
+        min_umis = None if args.min_umis == "none" else args.min_umis
+        kept, threshold = filters.find_cells(barcodes, min_umis, list(filter(None, (group_by, replicate))))
+    cells, genes = barcodes.subset(kept), None
     if wanted is not None:
         with about(args.genes):
             genes = _named_genes(adata, wanted)
     elif args.max_genes:
-        genes = list(filters.select_genes([adata], args.max_genes))
-    job.record(source, args.lengths, args.genes, table)
-    return FitInputs(adata, totals, threshold, genes, group_by, replicate)
+        genes = list(filters.select_genes([cells], args.max_genes))
+    job.record(*files, args.lengths, args.genes, table)
+    name = Path(args.counts[0]).resolve().name if len(args.counts) == 1 else f"{len(args.counts)} libraries"
+    return FitInputs(name, cells, barcodes.totals, threshold, genes, group_by, replicate)
 
 
 def _named_genes(adata: AnnData, wanted: list[str]) -> list[str]:

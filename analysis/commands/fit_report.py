@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
@@ -14,21 +13,8 @@ from analysis.commands.report import GORIN, Panel, Report
 from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit
+from analysis.kinetics.statuses import MEANINGS as STATUSES
 
-STATUSES = {
-    "ok": "fitted and retained",
-    "poor_fit": "fitted, but the counts do not follow the model",
-    "at_bound": "fitted, but a parameter is at the end of its range",
-    "singular_hessian": "fitted, but the counts do not determine every parameter",
-    "not_converged": "the optimiser did not reach a maximum",
-    "low_expression": "too few counts: a mean of at most 0.01 or a maximum of at most 3, in either species",
-    "high_count": "a count of 400 or more; name the gene in --genes to fit it",
-    "count_limit": "counts beyond what can be fitted",
-    "no_unspliced": "no unspliced counts",
-    "no_spliced": "no spliced counts",
-    "no_length": "no length or, with --covariate poly_a, no poly(A) tract",
-    "not_selected": "not chosen by --genes, --max-genes or, for groups, the expression filter",
-}
 _COLUMNS = {
     "group": "The cells that were fitted together.",
     "status": "Whether the estimates can be used; see Genes by status.",
@@ -55,7 +41,7 @@ def fit_report(
     n_cells = sum(fit.histograms.n_cells for fit in fits.values())
 
     report = Report(
-        f"Transcriptional kinetics of {Path(args.counts).resolve().name}",
+        f"Transcriptional kinetics of {inputs.name}",
         _finding(table, inputs.adata.n_vars, n_cells, result),
         methods(inputs, result.sampling, largest.settings, n_cells),
         [GORIN],

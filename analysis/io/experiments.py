@@ -15,8 +15,8 @@ from analysis.io.containers.libraries import join_libraries
 from analysis.io.files import PathLike, extension
 from analysis.io.names import listed
 from analysis.io.text.sample_sheets import SHEETS, library_names, read_sample_sheet
+from analysis.kinetics.counts.ambiguous import Ambiguous
 
-Ambiguous = Literal["auto", "spliced", "unspliced", "drop"]
 Counts: TypeAlias = PathLike | AnnData | Sequence[PathLike] | Mapping[str, PathLike | AnnData]
 IN_MEMORY = 100_000_000  # entries, of 8 bytes each
 
@@ -24,7 +24,7 @@ IN_MEMORY = 100_000_000  # entries, of 8 bytes each
 def read_counts(
     source: Counts,
     *,
-    ambiguous: Ambiguous = "spliced",
+    ambiguous: Ambiguous = "auto",
     layers: tuple[str, str] | None = None,
     backed: bool | Literal["auto"] = False,
 ) -> AnnData:
@@ -38,7 +38,8 @@ def read_counts(
         by name, or a sample sheet, which is a table with a column of paths.
     ambiguous
         Where counts that may be either go: ``spliced`` (for whole cells), ``unspliced`` (for nuclei) or
-        ``drop``. With ``auto`` they stay in a third layer, ``ambiguous``, for the fit to place.
+        ``drop``. With ``auto`` each library's counts decide. If they cannot and the choice matters, a third
+        layer ``ambiguous`` is left, and a fit asks for the choice.
     layers
         The names of the unspliced and the spliced layer, if they are not the usual ones.
     backed

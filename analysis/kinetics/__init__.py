@@ -3,7 +3,7 @@
 from analysis.kinetics.choice import ModelChoice, choose_model
 from analysis.kinetics.comparison import Comparison, compare
 from analysis.kinetics.contrasts.ratio import likelihood_ratio
-from analysis.kinetics.counts.sizes import size_factors
+from analysis.kinetics.counts.sizes import cell_factors, size_factors
 from analysis.kinetics.distributions import distribution
 from analysis.kinetics.estimation.genes import fitted_distribution, log_likelihood
 from analysis.kinetics.estimation.sampling_point import confidence_region
@@ -21,6 +21,7 @@ __all__ = [
     "Sampling",
     "Scan",
     "Settings",
+    "cell_factors",
     "choose_model",
     "compare",
     "confidence_region",

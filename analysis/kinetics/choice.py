@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from analysis.kinetics.core.goodness import goodness_of_fit
+from analysis.kinetics.core.likelihood import Problem
 from analysis.kinetics.core.solution import CAPTURE, EVERY_START, THETA, solve, vectors
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.counts.margins import SPECIES
-from analysis.kinetics.estimation.genes import Data
-from analysis.kinetics.estimation.sampling_point import capture_rates
+from analysis.kinetics.estimation.data import Data
 from analysis.kinetics.models import MODELS
 from analysis.kinetics.models.nodes import cumulants
 from analysis.kinetics.results import Fit
+from analysis.kinetics.statuses import REJECTED
 from analysis.stored import stored
 
 SOURCES = ("intrinsic", "extrinsic", "technical")
@@ -33,7 +35,8 @@ class ModelChoice:
     genes
         By gene: ``log_likelihood_<model>``; ``weight_<model>``, the Akaike weights; ``best_model``;
         ``cv2_<source>_<species>``, the CV² of the counts in a cell of average size, split into intrinsic,
-        extrinsic and technical and averaged over models by weight; and ``status``.
+        extrinsic and technical and averaged over models by weight; ``best_model_status``, from the best
+        model's test of fit; and ``status``, which is the same unless the fit itself was rejected or not made.
     """
 
     genes: pd.DataFrame
@@ -60,14 +63,15 @@ def choose_model(fit: Fit, *, models: Sequence[str] | None = None, **running: An
     `running` takes ``jobs``, ``client``, ``checkpoint`` and ``progress``, as in `analysis.kinetics.fit`.
     """
     names = list(dict.fromkeys(models or MODELS))
-    likelihoods, criteria, variations = [], [], []
+    workers, likelihoods, criteria, variations, tests = Workers(**running), [], [], [], []
     for name in names:
         data = Data.of(fit, name)
-        xs = vectors(np.nan, capture_rates(fit.sampling, data.log_lengths))
-        solution = solve(fit.histograms, data.problem, xs, Workers(**running), starts=EVERY_START, label=name)
+        xs = vectors(np.nan, data.capture_rates(fit.sampling))
+        solution = solve(fit.histograms, data.problem, xs, workers, starts=EVERY_START, label=name)
         likelihoods.append(solution.log_likelihood)
         criteria.append(solution.log_likelihood - len(data.model.parameters))
         variations.append(_variation(data, solution.x))
+        tests.append((data.problem, solution.x))
     weights = softmax(criteria, axis=0)
     averaged = np.einsum("mg,mgkz->kzg", weights, variations)
 
@@ -76,5 +80,21 @@ def choose_model(fit: Fit, *, models: Sequence[str] | None = None, **running: An
     columns["best_model"] = np.array(names)[weights.argmax(axis=0)]
     for z, species in enumerate(SPECIES):
         columns |= {f"cv2_{source}_{species}": averaged[k, z] for k, source in enumerate(SOURCES)}
+    columns["best_model_status"] = _test_the_best(fit, tests, weights.argmax(axis=0), workers)
     table = pd.DataFrame(columns, fit.histograms.genes)[data.votes].reindex(fit.genes.index)
-    return ModelChoice(table.assign(status=fit.genes["status"].where(table["best_model"].isna(), "ok")))
+    kept = fit.genes["status"].isin([*REJECTED, "low_expression"]) | table["best_model"].isna()
+    return ModelChoice(table.assign(status=fit.genes["status"].where(kept, table["best_model_status"])))
+
+
+def _test_the_best(
+    fit: Fit, models: list[tuple[Problem, np.ndarray]], best: np.ndarray, workers: Workers
+) -> np.ndarray:
+    """Each gene's status by the test of fit of its `best` model, from each model's problem and estimates."""
+    status = np.empty(len(best), dtype=object)
+    for number in np.unique(best):
+        (problem, xs), rows = models[number], np.flatnonzero(best == number)
+        p_value, _, rejected = goodness_of_fit(
+            fit.histograms.take(rows), problem, xs[rows], workers, published=False
+        )
+        status[rows] = np.select([rejected, np.isnan(p_value)], ["poor_fit", "untested"], "ok")
+    return status

@@ -7,124 +7,118 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import pandas as pd
 
 from analysis.errors import InputError
-from analysis.kinetics.counts.margins import SPECIES, margins
+from analysis.kinetics.counts import droplets
+from analysis.kinetics.counts.labels import label_values, members
+from analysis.kinetics.counts.layers import Counts
+from analysis.kinetics.counts.selection import well_measured
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 logger = logging.getLogger(__name__)
 
-MIN_MEAN = 0.01
-MAX_COUNT_RANGE = (3, 400)
-
-_FEWEST_CELLS = 20
-_FEWEST_CELL_UMIS = 50  # of the median cell
-_MOST_EMPTY_UMIS = 500
-_BIN = 0.01  # log10 UMIs
+MinUmis = float | Literal["knee"] | None
 
 
-def cell_totals(adata: AnnData) -> np.ndarray:
+def _counts(adata: AnnData | Counts, layers: tuple[str, str] | None) -> Counts:
+    return Counts.of(adata, layers, ambiguous="drop")
+
+
+def cell_totals(adata: AnnData, *, layers: tuple[str, str] | None = None) -> np.ndarray:
     """Unspliced plus spliced UMIs of each barcode, over all genes."""
-    unspliced, spliced = (margins(adata.layers[name], per="cell").total for name in SPECIES)
-    return np.rint(unspliced + spliced).astype(np.int64)
+    return _counts(adata, layers).totals
 
 
-def knee_threshold(adata: AnnData) -> float | None:
+def knee_threshold(adata: AnnData, *, layers: tuple[str, str] | None = None) -> float | None:
     """The UMI total that parts cells (strictly above it) from empty droplets.
 
     The threshold lies in a valley of the density of log totals. A valley counts only if the barcodes
     below it look like empty droplets and not like small cells: they are many, and even the fullest of
-    them have under 500 UMIs, a tenth of a cell's UMIs and a third of its genes.
+    them have under 500 UMIs, a tenth of a cell's UMIs and a third of its genes. Those with 100 UMIs or
+    more could be small cells, unless they far outnumber the cells.
 
     Returns
     -------
     float or None
         None if there are no empty droplets, as in a filtered matrix or a subset of its genes.
     """
-    from scipy.ndimage import gaussian_filter1d
-
-    layers = [margins(adata.layers[name], per="cell") for name in SPECIES]
-    totals = layers[0].total + layers[1].total
-    if len(totals) < 2 * _FEWEST_CELLS:
-        return None
-    order = np.argsort(-totals)
-    totals, detected = totals[order], (layers[0].detected + layers[1].detected)[order]
-    bins = (np.log10(totals + 1) / _BIN).astype(int)
-    density = gaussian_filter1d(np.bincount(bins).astype(float), 0.08 / _BIN, truncate=30, mode="constant")
-    valleys = 1 + np.flatnonzero((density[1:-1] < density[:-2]) & (density[1:-1] <= density[2:]))
-    for valley in valleys[::-1]:
-        n = int(np.count_nonzero(bins >= valley))
-        if _rest_are_empty(totals, detected, n, adata.n_vars):
-            # The deepest valley close above the empty droplets, so that small cell types stay.
-            low = int(np.median(bins[n : 2 * n]))
-            high = min(bins[n // 2], low + int(np.log10(20) / _BIN))
-            return float(np.floor(10 ** ((low + np.argmin(density[low : high + 1]) + 0.5) * _BIN) - 1))
-    # Heavy ambient RNA fills the valley. A whole transcriptome that is nearly all near-empty barcodes is
-    # unfiltered all the same: keep those within a factor of ten of the ones that hold most molecules.
-    if adata.n_vars >= 10_000 and len(totals) >= 20_000 and np.quantile(totals, 0.8) < 100:
-        typical = totals[np.searchsorted(np.cumsum(totals), totals.sum() / 4)]
-        if typical >= _MOST_EMPTY_UMIS:
-            return float(max(typical // 10, 100))
-    return None
+    counts = _counts(adata, layers)
+    return droplets.knee(counts.totals, counts.per_cell.detected.sum(axis=1), adata.n_vars)
 
 
-def _rest_are_empty(totals: np.ndarray, detected: np.ndarray, n: int, n_genes: int) -> bool:
-    """Whether, of barcodes in descending order, the first `n` look like cells and the rest like droplets."""
-    if n < _FEWEST_CELLS or n == len(totals):
-        return False
-    cell, empty = np.median(totals[:n]), np.median(totals[n : 2 * n])
-    # The fewer the genes, the less a low total says, and the more barcodes must share it.
-    share = 0.8 if n_genes < 2_000 else 0.2 if n_genes >= 10_000 and empty < 100 else 0.5
-    return bool(
-        1 - n / len(totals) >= share
-        and cell >= _FEWEST_CELL_UMIS
-        and empty < min(_MOST_EMPTY_UMIS, cell / 10)
-        and np.median(detected[n : 2 * n]) < np.median(detected[:n]) / 3
-    )
+def find_cells(
+    counts: Counts, min_umis: MinUmis, labels: Sequence[str] = ()
+) -> tuple[np.ndarray, float | None]:
+    """The mask that `filter_cells` applies, and the lowest threshold that it used, if any."""
+    if min_umis == "knee":
+        thresholds = droplets.thresholds(counts, [np.arange(counts.n_cells)])
+        library = ["library"] if "library" in counts.obs else []
+        for columns in filter(None, (library, [*library, *labels] if labels else [])):
+            table = pd.DataFrame({name: label_values(counts.obs, name) for name in columns})
+            own = droplets.thresholds(counts, list(members(table).values()))
+            thresholds = np.where(table.notna().all(axis=1), own, thresholds)
+    else:
+        thresholds = np.full(counts.n_cells, -1 if min_umis is None else min_umis, dtype=float)
+    keep, used = counts.totals > thresholds, np.unique(thresholds[thresholds >= 0])
+    if not keep.any():
+        largest = counts.totals.max(initial=0)
+        raise InputError(
+            f"no barcode has more than {used.min(initial=np.inf):g} UMIs; the largest has {largest}"
+        )
+    if not len(used):
+        logger.info("Kept all %d barcodes as cells", len(keep))
+        return keep, None
+    span = f"{used[0]:g}" + f" to {used[-1]:g}" * (len(used) > 1)
+    spared = ", and the labelled cells below that" * bool(keep[counts.totals <= used[0]].any())
+    logger.info("Kept %d of %d barcodes, those above %s UMIs%s", keep.sum(), len(keep), span, spared)
+    return keep, float(used[0])
 
 
-def filter_cells(adata: AnnData, *, min_umis: float | Literal["knee"] | None = "knee") -> AnnData:
+def filter_cells(
+    adata: AnnData,
+    *,
+    min_umis: MinUmis = "knee",
+    labels: str | Sequence[str] = (),
+    layers: tuple[str, str] | None = None,
+) -> AnnData:
     """Drop empty droplets.
 
     Parameters
     ----------
     min_umis
         Keep barcodes with strictly more UMIs than this. ``"knee"`` takes `knee_threshold`; None keeps all.
+    labels
+        Columns of ``obs``, such as the cell type. The knee is then sought among the barcodes of each label,
+        so that a type of small cells stays whole. A column ``library`` is always used in this way.
+    layers
+        As for `analysis.kinetics.fit`.
 
     Returns
     -------
     AnnData
         A copy with the kept cells, even if that is all of them.
     """
-    threshold = knee_threshold(adata) if min_umis == "knee" else min_umis
-    if threshold is None:
-        logger.info("Kept all %d barcodes as cells", adata.n_obs)
-        return adata.copy()
-    totals = cell_totals(adata)
-    keep = totals > threshold
-    if not keep.any():
-        raise InputError(
-            f"no barcode has more than {threshold:g} UMIs; the largest has {totals.max(initial=0)}"
-        )
-    logger.info("Kept %d of %d barcodes, those above %g UMIs", keep.sum(), adata.n_obs, threshold)
-    return adata[keep].copy()
+    keep, _ = find_cells(_counts(adata, layers), min_umis, [labels] if isinstance(labels, str) else labels)
+    if not any(hasattr(layer, "to_memory") for layer in adata.layers.values()):
+        return adata[keep].copy()
+    kept_layers = {name: layer[keep] for name, layer in adata.layers.items()}  # AnnData cannot copy these
+    return type(adata)(obs=adata.obs[keep].copy(), var=adata.var.copy(), layers=kept_layers)
 
 
-def gene_filter(adata: AnnData) -> np.ndarray:
-    """For each gene, whether both species have a mean above 0.01 and a maximum strictly between 3 and 400."""
-    low, high = MAX_COUNT_RANGE
-    passed = np.ones(adata.n_vars, dtype=bool)
-    for name in SPECIES:
-        layer = margins(adata.layers[name], per="gene")
-        passed &= (layer.total / max(adata.n_obs, 1) > MIN_MEAN) & (layer.largest > low)
-        passed &= layer.largest < high
-    return passed
+def gene_filter(adata: AnnData | Counts, *, layers: tuple[str, str] | None = None) -> np.ndarray:
+    """The paper's filter, as a mask of genes.
+
+    Both species must have a mean above 0.01 and a maximum strictly between 3 and 400.
+    """
+    counts = _counts(adata, layers)
+    return well_measured(counts.per_gene.total / max(counts.n_cells, 1), counts.per_gene.largest)
 
 
 def select_genes(
-    datasets: Iterable[AnnData],
+    datasets: Iterable[AnnData | Counts],
     n: int | None = None,
     forced: Sequence[str] = (),
     rng: int | np.random.Generator = 0,
@@ -147,12 +141,11 @@ def select_genes(
     ndarray
         Gene names, in the order of the first data set.
     """
-    import pandas as pd
-
     passes, var = [], None
     for adata in datasets:
-        passes.append(pd.Series(gene_filter(adata), index=adata.var_names, dtype=float))
-        var = adata.var if var is None else var
+        counts = _counts(adata, None)
+        passes.append(pd.Series(gene_filter(counts), index=counts.adata.var_names, dtype=float))
+        var = counts.adata.var if var is None else var
     if var is None:
         raise InputError("there is no data set to select genes from")
     score = pd.concat(passes, axis=1, join="inner").mean(axis=1).reindex(var.index)

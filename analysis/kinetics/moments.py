@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.kinetics.counts.margins import SPECIES, margins
+from analysis.kinetics.counts.layers import Counts
+from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.models import look_up
 from analysis.model_names import NoiseName
 
@@ -55,10 +56,9 @@ def moments(
 
 def observed_moments(adata: AnnData) -> pd.DataFrame:
     """Each gene's ``mean_`` and ``cv2_`` (variance, with divisor n, over squared mean) of both species."""
-    columns = {}
-    for name in SPECIES:
-        layer = margins(adata.layers[name], per="gene")
-        mean = layer.total / adata.n_obs
+    columns, genes = {}, Counts.of(adata).per_gene
+    for name, total, squares in zip(SPECIES, genes.total.T, genes.squares.T, strict=True):
+        mean = total / adata.n_obs
         columns[f"mean_{name}"] = mean
-        columns[f"cv2_{name}"] = layer.squares / adata.n_obs / np.where(mean > 0, mean, np.nan) ** 2 - 1
+        columns[f"cv2_{name}"] = squares / adata.n_obs / np.where(mean > 0, mean, np.nan) ** 2 - 1
     return pd.DataFrame(columns, index=adata.var_names.rename("gene"))

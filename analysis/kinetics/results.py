@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.kinetics.core.histograms import Histograms
+from analysis.kinetics.statuses import USABLE
 from analysis.stored import stored
 
 
 @stored("kinetics.Settings")
 @dataclass(frozen=True)
 class Settings:
-    """The choices behind a fit; see `analysis.kinetics.fit`."""
+    """The choices behind a fit; see `analysis.kinetics.fit`.
+
+    `size_factors` says whether cells had factors of their own, and `unspliced_share` whether these differed
+    between the two species.
+    """
 
     model: str = "bursty"
     noise: str = "length"
@@ -20,6 +25,7 @@ class Settings:
     covariate: str = "length"
     size_factors: bool = False
     limits: tuple[tuple[float, float], tuple[float, float]] | None = None
+    unspliced_share: bool = False
 
 
 @stored("kinetics.Sampling")
@@ -68,7 +74,7 @@ class Scan:
     kld
         (points, genes): Kullback-Leibler divergence of the fit from the data, in nats.
     votes
-        (genes,): whether the gene counts towards the landscape.
+        (genes,): whether the gene counts towards the landscape. By default the others are not scanned (NaN).
     """
 
     points: np.ndarray
@@ -87,9 +93,11 @@ class Fit:
     genes
         One row per input gene, indexed by ``gene``: ``length``; each parameter (``log10_b``,
         ``log10_beta``, ``log10_gamma`` for the bursty model) with ``_se``, which includes the uncertainty
-        of the sampling parameters, and ``_se_fixed``, which holds them fixed; ``log_likelihood``
+        of the sampling parameters, and ``_se_fixed``, which holds them fixed; ``log10_b_upper``, the 95%
+        upper limit where no bursts are detected; ``log_likelihood``
         (natural log, summed over cells); ``kld``; ``p_value`` and ``hellinger`` of the goodness-of-fit
-        test; ``mean_unspliced``; ``mean_spliced``; and ``status``, which is ``ok`` or says why not.
+        test; ``mean_unspliced``; ``mean_spliced``; and ``status``, explained in
+        `analysis.kinetics.statuses`.
     histograms
         The counts that were fitted, for the genes of ``histograms.genes``.
     scan
@@ -111,6 +119,11 @@ class Fit:
     def retained(self) -> pd.DataFrame:
         """The rows of `genes` whose status is ``ok``."""
         return self.genes[self.genes["status"] == "ok"]
+
+    @property
+    def usable(self) -> pd.DataFrame:
+        """The rows of `genes` whose fit was not rejected: those of `retained`, and weaker ones."""
+        return self.genes[self.genes["status"].isin(USABLE)]
 
     @property
     def landscape(self) -> pd.DataFrame | None:

@@ -5,6 +5,7 @@ fitted with equal cells at the mean of its libraries' grid optima.
 """
 
 from itertools import combinations
+from typing import Any
 
 import anndata
 import numpy as np
@@ -43,7 +44,7 @@ def cells(study: Study, role: str) -> anndata.AnnData:
 
 
 def _fit(
-    study: Study, role: str, adata: anndata.AnnData, group_by: str, replicate: str, **options: str
+    study: Study, role: str, adata: anndata.AnnData, group_by: str, replicate: str, **options: Any
 ) -> GroupFits:
     c_u, lambda_s = np.mean([scan(study, name).sampling.point for name in study.role(role).datasets], axis=0)
     return fit_groups(

@@ -45,7 +45,7 @@ def test_mixed_populations_are_rejected(n_cells, low):
         for i, theta in enumerate((low, high))
     ]
     mixed = anndata.concat(parts, index_unique="-", merge="same")
-    assert (fit_all(mixed).genes["status"] == "poor_fit").mean() >= 0.9
+    assert (fit_all(mixed, size_factors=None).genes["status"] == "poor_fit").mean() >= 0.9
 
 
 def test_a_fit_dragged_by_one_cell_is_rejected():

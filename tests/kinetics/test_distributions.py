@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
-from analysis.kinetics import distribution, simulate_dataset
+from analysis.kinetics import distribution, fit, simulate_dataset
 from analysis.kinetics.core.likelihood import make_problem
 from analysis.kinetics.core.solution import solve, vectors
 from analysis.kinetics.core.workers import Workers
-from analysis.kinetics.counts.tally import from_counts
 from analysis.kinetics.models import MODELS, NOISES
 from tests.kinetics import references
 
@@ -76,7 +75,7 @@ def test_any_parameters_give_a_distribution_whatever_the_shape(theta, log_u, log
 @pytest.mark.parametrize("noise", ["poisson", "bernoulli"])
 def test_derivatives_against_finite_differences(model, noise):
     adata = simulate_dataset(3, 200, size_cv=0.3, rng=1)
-    histograms = from_counts(adata, adata.var_names, adata.obs["true_size"].to_numpy())
+    histograms = fit(adata, genes=adata.var_names, size_factors="true_size", at=(-5.8, -0.75)).histograms
     problem = make_problem(MODELS[model], NOISES[noise], histograms.sizes)
     held = problem._replace(upper=problem.lower)
     xs = vectors(np.array([[0.9, 0.1, 0.6], [0.4, -0.2, -0.2], [1.3, 0.8, 0.1]]), np.tile(CAPTURE, (3, 1)))

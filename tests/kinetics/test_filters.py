@@ -1,7 +1,5 @@
 import numpy as np
-import pandas as pd
 import pytest
-from anndata import AnnData
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -10,13 +8,7 @@ from scipy import sparse
 from analysis.errors import InputError
 from analysis.kinetics.filters import cell_totals, filter_cells, gene_filter, knee_threshold, select_genes
 from analysis.kinetics.moments import observed_moments
-
-
-def counts(u, s=None, form=sparse.csr_matrix, **var):
-    names = pd.Index([f"g{i}" for i in range(u.shape[1])], dtype=object)
-    layers = {"unspliced": form(u), "spliced": form(u if s is None else s)}
-    obs = pd.DataFrame(index=pd.Index(map(str, range(u.shape[0])), dtype=object))
-    return AnnData(obs=obs, var=pd.DataFrame(var, index=names), layers=layers)
+from tests.kinetics.cells import counts
 
 
 def droplets(populations, n_genes):
@@ -35,6 +27,8 @@ def droplets(populations, n_genes):
         ([(300, 6000, 0.4)], [(10_000, 80, 0.3), (30_000, 1.5, 0.5)], 20_000),
         ([(300, 15_000, 0.3), (40, 1200, 0.2)], [(10_000, 20, 0.4)], 20_000),
         ([(100, 15_000, 0.3), (300, 1200, 0.2)], [(10_000, 20, 0.4)], 20_000),
+        ([(200, 6000, 0.3), (250, 400, 0.3)], [(10_000, 5, 0.4)], 20_000),
+        ([(200, 6000, 0.3)], [(6000, 200, 0.2)], 20_000),
         ([(400, 3000, 0.4)], [(200, 10, 0.4)], 20_000),
         ([(300, 300, 0.3)], [(5000, 2, 0.5)], 60),
     ],
@@ -49,6 +43,8 @@ def test_the_knee_keeps_exactly_the_cells(cells, empty, n_genes):
     [
         ([(1000, 3000, 0.9)], 20_000),
         ([(100, 20_000, 0.3), (900, 900, 0.3)], 20_000),
+        ([(450, 6000, 0.3), (550, 400, 0.3)], 2500),
+        ([(100, 6000, 0.3), (900, 300, 0.3)], 20_000),
         ([(500, 3000, 0.4), (10, 30, 0.4)], 20_000),
         ([(600, 300, 0.4), (1400, 8, 0.5)], 80),
         ([(5000, 2, 1.0)], 5),
@@ -71,6 +67,19 @@ def test_droplets_are_dropped_even_without_a_valley():
     totals = (4000 / (1 + (ranks / 300) ** 1.6)).astype(int)
     adata = counts(sparse.coo_matrix((totals, (ranks - 1, ranks % 10_000)), (len(ranks), 10_000)))
     assert 300 < filter_cells(adata).n_obs < 3000
+
+
+def test_labelled_cells_stay_while_each_library_loses_its_droplets():
+    adata = droplets([(100, 2000, 0.3), (100, 60, 0.2), (3000, 60, 0.2)], 10_000)
+    adata.obs["type"] = np.repeat(["large", "small", None], [100, 100, 3000])
+    assert filter_cells(adata).n_obs == 100
+    assert filter_cells(adata, labels="type").n_obs == 200
+    adata.obs["sample"] = np.resize(["a", "b"], adata.n_obs)  # a label of every barcode protects none
+    assert filter_cells(adata, labels="sample").n_obs == 100
+
+    adata = droplets([(50, 6000, 0.2), (1000, 80, 0.2), (50, 80, 0.1), (1000, 1, 0.2)], 10_000)
+    adata.obs["library"] = np.repeat(["deep", "shallow"], 1050)
+    assert filter_cells(adata).obs["library"].value_counts().tolist() == [50, 50]
 
 
 def test_a_given_threshold_is_strict():

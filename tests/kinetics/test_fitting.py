@@ -2,17 +2,13 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
-from scipy import sparse
 
 from analysis import kinetics
 from analysis.errors import InputError
-from analysis.kinetics.counts.tally import from_counts
 from analysis.kinetics.models import MODELS
 from analysis.kinetics.moments import moments
 from analysis.kinetics.simulate import draw_genes
+from tests.kinetics.cells import counts
 
 TRUTH = (-5.8, -0.75)
 
@@ -21,29 +17,9 @@ def fit(adata, **options):
     return kinetics.fit(adata, **{"progress": False, "grid": (5, 4)} | options)
 
 
-def counts(unspliced, spliced, form=sparse.csr_matrix):
-    var = pd.DataFrame({"length": 5e4}, [f"g{i}" for i in range(unspliced.shape[1])])
-    obs = pd.DataFrame(index=[f"c{i}" for i in range(len(unspliced))])
-    return anndata.AnnData(obs=obs, var=var, layers={"unspliced": form(unspliced), "spliced": form(spliced)})
-
-
 @pytest.fixture(scope="module")
 def study():
     return kinetics.simulate_dataset(60, 1500, rng=3)
-
-
-@given(
-    arrays(int, (2, 25, 3), elements=st.integers(0, 4)),
-    arrays(float, 25, elements=st.floats(0, 3)),
-    st.sampled_from([sparse.csr_matrix, sparse.csc_matrix, np.asarray]),
-)
-def test_histograms_hold_every_cell(layers, sizes, form):
-    histograms = from_counts(counts(*layers, form), np.array(["g2", "g0"]), sizes)
-    for gene in (2, 0):
-        states = histograms.observed(f"g{gene}")
-        cells = np.repeat(states[:, :2], states[:, 2], axis=0)
-        assert sorted(cells.tolist()) == sorted(layers[:, :, gene].T.tolist())
-    assert histograms.cells @ histograms.sizes == pytest.approx(sizes.sum(), abs=0.03)
 
 
 def test_truth_is_recovered_with_or_without_the_landscape(study):
@@ -88,16 +64,6 @@ def test_bernoulli_capture_is_reported_as_unidentified():
     assert result.retained["log10_b_se"].median() > 0.3
 
 
-def test_size_factors_remove_the_bias_of_unequal_cells():
-    adata = kinetics.simulate_dataset(2100, 500, size_cv=0.4, rng=4)
-    chosen, bias = adata.var_names[kinetics.gene_filter(adata)][:250], {}
-    for factors in ("auto", None):
-        result = fit(adata, genes=chosen, size_factors=factors, landscape=False)
-        assert result.settings.size_factors == (factors == "auto")
-        bias[factors] = (result.retained["log10_b"] - adata.var["log10_b"]).median()
-    assert abs(bias["auto"]) < 0.05 < abs(bias[None])
-
-
 def test_every_gene_has_a_status(study):
     u, s = (
         study.layers[name][:, kinetics.gene_filter(study)][:, :7].toarray()
@@ -109,7 +75,7 @@ def test_every_gene_has_a_status(study):
     adata = counts(u, s)
     adata.var.loc["g5", "length"] = np.nan
     table = fit(adata, genes=adata.var_names, at=TRUTH).genes
-    expected = ["no_unspliced", "no_spliced", "no_unspliced", "count_limit", "at_bound", "no_length", "ok"]
+    expected = ["no_unspliced", "no_spliced", "low_expression", "count_limit", "poor_fit", "no_length", "ok"]
     assert table["status"].tolist() == expected
     assert table.loc["g4", ["log10_b_se", "log10_beta_se", "log10_gamma_se"]].isna().any()
     assert fit(adata, genes=adata.var_names).scan.votes.tolist() == [False, False, False, True, True]
@@ -122,13 +88,11 @@ def test_results_do_not_depend_on_threads_or_on_resuming(study):
     half = dict(list(kept.items())[::2])
     resumed = fit(study, jobs=2, checkpoint=half)
     pd.testing.assert_frame_equal(resumed.genes, first.genes, check_exact=True)
-    assert np.array_equal(resumed.scan.kld, first.scan.kld)
+    assert np.array_equal(resumed.scan.kld, first.scan.kld, equal_nan=True)
     assert set(half) == keys
     spoiled = {key: value + 1 for key, value in kept.items()}
-    assert not np.array_equal(fit(study, checkpoint=spoiled).scan.kld, first.scan.kld)  # they are used
-    assert np.array_equal(
-        fit(study[1:], checkpoint=spoiled).scan.kld, fit(study[1:]).scan.kld
-    )  # never wrongly
+    assert not fit(study, checkpoint=spoiled).landscape.equals(first.landscape)  # they are used
+    assert fit(study[1:], checkpoint=spoiled).landscape.equals(fit(study[1:]).landscape)  # never wrongly
 
 
 @pytest.mark.parametrize(
@@ -140,6 +104,10 @@ def test_results_do_not_depend_on_threads_or_on_resuming(study):
         ({"genes": ["nobody"]}, "nobody"),
         ({"covariate": "poly_a"}, "poly_a"),
         ({"size_factors": np.ones(3)}, "each cell"),
+        ({"size_factors": pd.Series(np.ones(1500))}, "by barcode"),
+        ({"size_factors": "depth"}, "depth"),
+        ({"genes": [True, False]}, "2 entries"),
+        ({"layers": ("u", "s")}, "no u or s layer"),
         ({"jobs": 0}, "at least 1"),
         ({"exponent": None, "noise": "none"}, "exponent"),
     ],

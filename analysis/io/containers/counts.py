@@ -21,6 +21,7 @@ from analysis.io.containers.monod import open_search_data
 from analysis.io.containers.pipelines import locate, open_matrices
 from analysis.io.containers.values import as_integers, rounded
 from analysis.io.files import PathLike, extension, reading
+from analysis.kinetics.counts.ambiguous import place_ambiguous
 
 log = logging.getLogger(__name__)
 
@@ -136,6 +137,8 @@ def _assemble(
     checked.clear()
     # A read that spans an exon and an intron comes from an unspliced molecule.
     for role, target in (("spanning", "unspliced"), ("ambiguous", ambiguous)):
+        if role in layers and target == "auto":
+            target = place_ambiguous(layers["unspliced"], layers["spliced"], layers[role]) or target
         if role in layers and target != "auto":
             layers[target] = layers[target] + layers.pop(role)
             log.info("The %s counts were added to the %s counts.", role, target)

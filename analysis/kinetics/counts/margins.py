@@ -1,9 +1,8 @@
-"""Per-cell and per-gene summaries of a count matrix, in one pass and without copying it."""
+"""Per-cell and per-gene summaries of counts."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from analysis.compiled import kernel
 
@@ -11,7 +10,7 @@ SPECIES = ("unspliced", "spliced")
 
 
 class Margins(NamedTuple):
-    """For each row or each column: the sum, the sum of squares, the largest count and the nonzero entries."""
+    """For each cell or each gene: the sum, the sum of squares, the largest count and the nonzero entries."""
 
     total: np.ndarray
     squares: np.ndarray
@@ -20,23 +19,26 @@ class Margins(NamedTuple):
 
 
 @kernel
-def _accumulate(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, major: bool, n: int) -> np.ndarray:
-    out = np.zeros((n, 4))
-    for line in range(len(indptr) - 1):
-        for entry in range(indptr[line], indptr[line + 1]):
-            at = line if major else np.int64(indices[entry])
-            count = np.float64(data[entry])
-            out[at, 0] += count
-            out[at, 1] += count * count
-            out[at, 2] = max(out[at, 2], count)
-            out[at, 3] += count > 0
-    return out
+def _accumulate(
+    starts: np.ndarray, places: np.ndarray, counts: np.ndarray, along: np.ndarray, across: np.ndarray
+) -> None:
+    for line in range(len(starts) - 1):
+        total = squares = largest = detected = 0.0
+        for entry in range(np.uint64(starts[line]), np.uint64(starts[line + 1])):
+            count, place = np.float64(counts[entry]), np.uint64(places[entry])
+            total, squares = total + count, squares + count * count
+            largest, detected = max(largest, count), detected + (count > 0)
+            across[place, 0] += count
+            across[place, 1] += count * count
+            across[place, 2] = max(across[place, 2], count)
+            across[place, 3] += count > 0
+        along[line, 0] += total
+        along[line, 1] += squares
+        along[line, 2] = max(along[line, 2], largest)
+        along[line, 3] += detected
 
 
-def margins(counts: Any, *, per: str) -> Margins:
-    """Summarise a cells x genes matrix for each ``"cell"`` or each ``"gene"``."""
-    if not (sparse.issparse(counts) and counts.format in ("csr", "csc")):
-        counts = sparse.csr_array(counts)
-    axis = ("cell", "gene").index(per)
-    major = (counts.format == "csr") == (axis == 0)
-    return Margins(*_accumulate(counts.indptr, counts.indices, counts.data, major, counts.shape[axis]).T)
+def add_margins(block: Any, cells: np.ndarray, genes: np.ndarray) -> None:
+    """Add a CSR or CSC block to `cells` and `genes`, whose columns are the fields of `Margins`."""
+    along, across = (cells, genes) if block.format == "csr" else (genes, cells)
+    _accumulate(block.indptr, block.indices, block.data, along, across)

@@ -1,50 +1,45 @@
 """The data-set-wide capture parameters, estimated continuously and with their uncertainty.
 
-A point is (log10 λ_u of a reference gene, log10 λ_s, exponent). The summed profile log-likelihood is
-climbed by Newton's method: each pass refits every gene and returns its gradient and curvature.
+A point is (log10 λ_u of a reference gene, log10 λ_s, exponent). The profile log-likelihood, summed
+over genes and samples of cells, is climbed by Newton's method: each pass refits every gene and returns its
+gradient and curvature.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
 
-from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.core.likelihood import Problem
 from analysis.kinetics.core.solution import BY_MOMENTS, CAPTURE, THETA, Solution, solve, vectors
 from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.estimation.data import Data, capture_slopes
 from analysis.kinetics.results import Sampling
 
-EXPONENT_RANGE = (-0.5, 2.0)
 _WIDEST = 0.25  # a standard error above this, in log10, leaves the point unidentified
 _TOLERANCE = 0.1  # of the summed log-likelihood; `describe` takes the last step
 _MOST_OVERFIT = 10.0
+_DISAGREEMENT_LEVEL = 0.01
+
+Solutions = list[Solution]  # one for each sample
 
 
-def capture_rates(sampling: Sampling, log_lengths: np.ndarray) -> np.ndarray:
-    """(genes, 2): log10 λ_u and λ_s."""
-    unspliced = sampling.log10_c_u + sampling.exponent * log_lengths
-    return np.column_stack([unspliced, np.full(len(log_lengths), sampling.log10_lambda_s)])
-
-
-def capture_slopes(log_lengths: np.ndarray) -> np.ndarray:
-    """(genes, 2, 3): the derivatives of `capture_rates` in log10 C_u, log10 λ_s and the exponent."""
-    slopes = np.tile(np.eye(2, 3), (len(log_lengths), 1, 1))
-    slopes[:, 0, 2] = log_lengths
-    return slopes
+def total(solutions: Solutions) -> float:
+    """The summed log-likelihood."""
+    return sum(solution.log_likelihood.sum() for solution in solutions)
 
 
 @dataclass(frozen=True, eq=False)
 class PointSearch:
-    """The genes that vote on the sampling point, and the box (3, 2) in which it is sought.
+    """The samples of cells whose genes vote on the sampling point, and the box (3, 2) in which it is sought.
 
-    `log_lengths` are measured from that of the reference gene, `centre`.
+    `centre` is the log length of the reference gene.
     """
 
-    histograms: Histograms
-    problem: Problem
-    log_lengths: np.ndarray
+    samples: list[Data]
     centre: float
     box: np.ndarray
     workers: Workers
@@ -54,37 +49,50 @@ class PointSearch:
         """2, or 3 if the exponent is estimated."""
         return 2 + int(self.box[2, 0] < self.box[2, 1])
 
-    def visit(self, point: np.ndarray, near: Solution | None, curved: int = 5) -> Solution:
-        """Refit all genes at `point`, from where the solution `near` predicts them."""
-        xs = vectors(np.nan, capture_slopes(self.log_lengths) @ point)
-        if near is not None:
-            moved = xs[:, CAPTURE] - near.x[:, CAPTURE]
-            xs[:, THETA] = near.x[:, THETA] + np.einsum("gpc,gc->gp", near.profile[0], moved)
-        starts = BY_MOMENTS if near is None else ()
-        return solve(
-            self.histograms, self.problem, xs, self.workers, starts=starts, curved=curved, final=False
-        )
+    @cached_property
+    def _chains(self) -> list[np.ndarray]:
+        """For each sample, (genes, 2, 3): what turns a point into each gene's log capture rates."""
+        return [capture_slopes(data.log_lengths - self.centre) for data in self.samples]
 
-    def slopes(self, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-        """Each gene's gradient and information in the estimated entries of the point."""
-        chain = capture_slopes(self.log_lengths)[:, :, : self.size]
-        _, gradient, information = solution.profile
-        return np.einsum("gc,gce->ge", gradient, chain), chain.transpose(0, 2, 1) @ information @ chain
+    def visit(self, point: np.ndarray, near: Solutions | None, curved: int = 5) -> Solutions:
+        """Refit all genes at `point`, from where the solutions `near` predict them."""
+        found = []
+        for k, data in enumerate(self.samples):
+            xs = vectors(np.nan, self._chains[k] @ point)
+            if near is not None:
+                moved = xs[:, CAPTURE] - near[k].x[:, CAPTURE]
+                xs[:, THETA] = near[k].x[:, THETA] + np.einsum("gpc,gc->gp", near[k].profile[0], moved)
+            starts = BY_MOMENTS if near is None else ()
+            found.append(
+                solve(
+                    data.histograms, data.problem, xs, self.workers, starts=starts, curved=curved, final=False
+                )
+            )
+        return found
 
-    def climb(self, point: np.ndarray, solution: Solution) -> tuple[np.ndarray, Solution]:
-        """The top of the summed profile, and the genes' solution there."""
+    def slopes(self, solutions: Solutions) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's gradient, summed over samples, and the whole information in the estimated entries."""
+        chain = np.concatenate(self._chains)[:, :, : self.size]
+        gradients, informations = (np.concatenate([one.profile[k] for one in solutions]) for k in (1, 2))
+        genes = np.concatenate([data.histograms.genes for data in self.samples])
+        by_gene = pd.DataFrame(np.einsum("gc,gce->ge", gradients, chain)).groupby(genes, sort=False).sum()
+        return by_gene.to_numpy(), (chain.transpose(0, 2, 1) @ informations @ chain).sum(axis=0)
+
+    def climb(self, point: np.ndarray, solutions: Solutions) -> tuple[np.ndarray, Solutions]:
+        """The top of the summed profile, and the genes' solutions there."""
         radius = 0.5
         for _ in range(40):
-            gradient, information = (per_gene.sum(axis=0) for per_gene in self.slopes(solution))
+            gradients, information = self.slopes(solutions)
+            gradient = gradients.sum(axis=0)
             step = self._step(point, gradient, information, radius)
             if gradient @ step[: self.size] / 2 < _TOLERANCE:
                 break
-            trial = self.visit(point + step, solution)
-            if trial.log_likelihood.sum() > solution.log_likelihood.sum():
-                point, solution = point + step, trial
+            trial = self.visit(point + step, solutions)
+            if total(trial) > total(solutions):
+                point, solutions = point + step, trial
             else:
                 radius = 0.3 * np.abs(step).max()
-        return point, solution
+        return point, solutions
 
     def _step(
         self, point: np.ndarray, gradient: np.ndarray, information: np.ndarray, radius: float
@@ -102,7 +110,7 @@ class PointSearch:
             step[:], free = 0, free[room > 1e-9]
         return step
 
-    def _overfit_slope(self, point: np.ndarray, solution: Solution) -> np.ndarray:
+    def _overfit_slope(self, point: np.ndarray, solutions: Solutions) -> np.ndarray:
         """The gradient of the log-likelihood that genes gain merely by fitting their own noise.
 
         That gain is tr(H⁻¹J)/2 a gene, from its information H and squared scores J. It leans the same way
@@ -112,38 +120,71 @@ class PointSearch:
         def overfit(at: Solution) -> np.ndarray:
             covariance, regular = at.covariance
             gain = np.einsum("gij,gji->g", covariance, at.squared_scores[:, THETA, THETA]) / 2
-            return np.where(
-                regular & at.interior[:, free].all(axis=1), np.minimum(gain, _MOST_OVERFIT), np.nan
-            )
+            counted = regular & at.interior[:, self.samples[0].model.free].all(axis=1)
+            return np.where(counted, np.minimum(gain, _MOST_OVERFIT), np.nan)
 
-        step, free = 0.03, (self.problem.lower < self.problem.upper)[THETA]
-        moved = (self.visit(point + step * axis, solution, curved=3) for axis in np.eye(3)[: self.size])
-        here = overfit(solution)
-        return np.array([np.nansum(overfit(there) - here) / step for there in moved])
+        step = 0.03
+        moved = [self.visit(point + step * axis, solutions, curved=3) for axis in np.eye(3)[: self.size]]
+        here, *there = (np.concatenate([overfit(one) for one in each]) for each in (solutions, *moved))
+        return np.nansum(there - here, axis=1) / step
 
-    def describe(self, point: np.ndarray, solution: Solution) -> Sampling:
-        """The estimate, from the top that `climb` found, with its covariance.
+    @property
+    def _vague(self) -> np.ndarray:
+        """The information of a point drawn anywhere in the box."""
+        return np.diag(12 / np.ptp(self.box[: self.size], axis=1) ** 2)
+
+    def _uncertainty(self, solutions: Solutions) -> tuple[np.ndarray, np.ndarray]:
+        """The information, made positive, and the covariance of the point.
 
         The model is only approximately true, so the covariance is a sandwich over genes, though never
         narrower than the likelihood's own. It is no wider than a point drawn anywhere in the box.
         """
-        gradients, informations = self.slopes(solution)
-        box = self.box[: self.size]
-        vague = np.diag(12 / np.ptp(box, axis=1) ** 2)
-        values, axes = np.linalg.eigh(informations.sum(axis=0))
+        gradients, information = self.slopes(solutions)
+        values, axes = np.linalg.eigh(information)
         scales = np.sqrt(np.maximum(values, 1e-9))
         whitened = (gradients - gradients.mean(axis=0)) @ axes / scales
         excess, directions = np.linalg.eigh(whitened.T @ whitened)
         root = (axes * scales) @ directions / np.sqrt(np.maximum(excess, 1))
-        covariance = np.linalg.inv(root @ root.T + vague)
-        on_edge = np.abs(box - point[: self.size, None]).min() < 1e-3
-        status = "unidentified" if on_edge or covariance.diagonal().max() > _WIDEST**2 else "estimated"
-        if status == "estimated":
-            pull = gradients.sum(axis=0) - self._overfit_slope(point, solution)
-            step = np.linalg.solve(axes * scales**2 @ axes.T + vague, pull)
-            point = np.clip(point + np.pad(step, (0, 3 - self.size)), *self.box.T)
+        return axes * scales**2 @ axes.T, np.linalg.inv(root @ root.T + self._vague)
+
+    def disagreement(self, point: np.ndarray, solutions: Solutions) -> np.ndarray:
+        """The covariance of the samples' own points beyond their errors; zero unless Cochran's Q shows one.
+
+        All of it counts as uncertainty, undivided by their number: what matters to a sample's estimates is
+        how far its own point lies from the shared one.
+        """
+        none = np.zeros((self.size, self.size))
+        if len(self.samples) < 2:
+            return none
+        own = []
+        for data, solution in zip(self.samples, solutions, strict=True):
+            alone = replace(self, samples=[data])
+            top, there = alone.climb(point, [solution])
+            own.append((top[: self.size], alone._uncertainty(there)[1]))
+        points, errors = map(np.array, zip(*own, strict=True))
+        precisions = np.linalg.inv(errors)
+        off = points - np.linalg.solve(precisions.sum(axis=0), np.einsum("kij,kj->i", precisions, points))
+        q = np.einsum("ki,kij,kj->", off, precisions, off)
+        if chdtrc(self.size * (len(points) - 1), q) > _DISAGREEMENT_LEVEL:
+            return none
+        weights = 1 / np.trace(errors, axis1=1, axis2=2)
+        weights /= weights.sum()
+        by_chance = np.einsum("k,kij->ij", weights * (1 - weights), errors) / (1 - weights @ weights)
+        values, axes = np.linalg.eigh(np.cov(points.T, aweights=weights) - by_chance)
+        return axes * np.maximum(values, 0) @ axes.T
+
+    def describe(self, point: np.ndarray, solutions: Solutions, between: np.ndarray) -> Sampling:
+        """The estimate, from the top that `climb` found. Its covariance includes that `between` samples."""
+        information, covariance = self._uncertainty(solutions)
+        on_edge = np.abs(self.box[: self.size] - point[: self.size, None]).min() < 1e-3
         if on_edge:  # the top lies beyond, where the curvature here says nothing
-            covariance = np.linalg.inv(vague)
+            covariance = np.linalg.inv(self._vague)
+        elif covariance.diagonal().max() <= _WIDEST**2:
+            pull = self.slopes(solutions)[0].sum(axis=0) - self._overfit_slope(point, solutions)
+            step = np.linalg.solve(information + self._vague, pull)
+            point = np.clip(point + np.pad(step, (0, 3 - self.size)), *self.box.T)
+        covariance = covariance + between
+        status = "unidentified" if on_edge or covariance.diagonal().max() > _WIDEST**2 else "estimated"
         to_c_u = np.array([[1, 0, -self.centre], [0, 1, 0], [0, 0, 1]])
         c_u, lambda_s, exponent = (to_c_u @ point).tolist()
         to_c_u = to_c_u[: self.size, : self.size]
