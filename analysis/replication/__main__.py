@@ -3,7 +3,9 @@
 import argparse
 import logging
 import sys
+from contextlib import nullcontext, suppress
 
+from analysis.datasets.fetch import MissingFiles
 from analysis.errors import InputError
 from analysis.replication import Study, runner
 
@@ -22,7 +24,8 @@ def main(argv: list[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("analysis").setLevel(logging.INFO)
     try:
-        _run(Study(args.tier, args.smoke), args.command, args.name)
+        with suppress(MissingFiles) if args.keep_going else nullcontext():
+            _run(Study(args.tier, args.smoke), args.command, args.name)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -37,11 +40,18 @@ def _run(study: Study, command: str, name: str) -> None:
         case "fetch":
             study.fetch()
         case "stale":
-            print(*(name for name in runner.notebooks(study) if runner.is_stale(study, name)))
+            # While a file is missing Make must fetch again, and only then can `run` tell what has changed.
+            print(
+                *(name for name in runner.notebooks(study) if study.missing() or runner.is_stale(study, name))
+            )
         case "run":
-            runner.run(study, name)
+            if not study.missing() or runner.is_stale(study, name):
+                runner.run(study, name)
         case "claims":
             runner.write_claims(study)
+            study.check_complete()
+        case "missing":
+            study.check_complete()
         case "site":
             from analysis.replication.site import build
 

@@ -65,7 +65,8 @@ def allowed(study: Study, cells: list[NotebookNode]) -> list[NotebookNode]:
         if level or not lacking:
             kept.append(cell)
         if lacking:
-            note = f"*The {study.tier} tier has no {' and no '.join(lacking)}, so this part is left out.*"
+            tier = f"The {study.tier} tier{', with some files missing,' if study.missing() else ''}"
+            note = f"*{tier} has no {' and no '.join(lacking)}, so this part is left out.*"
             kept.append(new_markdown_cell(note))
     return kept
 

@@ -30,6 +30,8 @@ def cells(study: Study, role: str) -> anndata.AnnData:
 
     def labelled(name: str, types: list[str]) -> anndata.AnnData:
         adata = study.counts(name)
+        if "cell_type" not in adata.obs and (by_type := study.dataset(name).cell_types_from):
+            adata = study.counts(by_type)
         rows = adata.obs["cell_type"].isin(types).to_numpy()
         layers = {species: adata.layers[species][rows] for species in SPECIES}
         return anndata.AnnData(obs=adata.obs.loc[rows, ["cell_type"]], var=adata.var, layers=layers)

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analysis.datasets.fetch import MissingFiles
 from analysis.errors import InputError
 from analysis.replication import claims, verdicts
 from analysis.replication.cache import read_record, write_record
@@ -116,6 +117,9 @@ def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNod
     except DeadKernelError:
         raise InputError(f"The notebook {path.stem} was killed. If memory ran out, try JOBS=1.") from None
     except papermill.PapermillExecutionError as error:
+        if error.ename == MissingFiles.__name__:
+            print(f"{path.stem}: skipped, as a file is missing", flush=True)
+            raise MissingFiles(error.evalue) from None
         if error.ename != NothingToShow.__name__:
             detail = error.evalue if error.ename == InputError.__name__ else "\n".join(error.traceback)
             raise InputError(f"The notebook {path.stem} stopped; see {path}\n{detail}") from None

@@ -134,6 +134,7 @@ def front_page(study: Study, chapters: dict[str, list[str]]) -> str:
     return cards.TEMPLATES.get_template("front_page.md").render(
         tier=study.tier,
         smoke=study.smoke,
+        missing=len(study.missing()),
         description=" ".join(tier.description.split()),
         simulated=any(entry.simulated for entry in tier.datasets.values()),
         tally={name: tally[name] for name in verdicts.VERDICTS if tally[name]},

@@ -5,9 +5,11 @@ import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from analysis.datasets import fetch
 from analysis.datasets.manifest import MANIFEST, Dataset, project_root, read_manifest
 from analysis.errors import InputError
 from analysis.replication import claims, sources
+from analysis.replication.availability import filled, is_complete
 from analysis.replication.cache import Recorder, query, step
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Study(Recorder):
         self.manifest = read_manifest(self.root)
         self._tier = self.manifest.tier(tier)
         self.downloads = self.root / "data" / tier
+        self._missing: set[str] | None = None
         super().__init__(self.root / "results" / (f"{tier}-smoke" if smoke else tier))
 
     @query
@@ -53,8 +56,8 @@ class Study(Recorder):
         if name == "control" and self._tier.roles.control is None:
             return self.role("showcase")
         if name == "showcase" and self._tier.roles.showcase is None:
-            return next((key for key, entry in self._tier.datasets.items() if entry.batch), None)
-        return getattr(self._tier.roles, name)
+            return next(iter(self.role("counts")), None)
+        return filled(self._tier, name, self.missing())
 
     @query
     def dataset(self, name: str) -> Dataset:
@@ -69,27 +72,36 @@ class Study(Recorder):
         """Every data set of unspliced and spliced counts, by batch."""
         batches: dict[str, list[str]] = {}
         for name, entry in self._tier.datasets.items():
-            if entry.batch:
+            if entry.batch and is_complete(self._tier, name, self.missing()):
                 batches.setdefault(entry.batch, []).append(name)
         return batches
 
     @query
     def batch(self, name: str) -> list[str]:
         """The data sets that share a gene list with `name`, itself included."""
-        batch = self.dataset(name).batch
-        return [other for other, entry in self._tier.datasets.items() if batch and entry.batch == batch]
+        with self.recording():  # other batches are no input
+            batches = self.batches()
+        return batches.get(self.dataset(name).batch or "", [])
 
     @query
     def published(self, claim: str) -> claims.Claim:
         """A claim's entry in its paper's claims file."""
         return claims.lookup(claim)
 
+    def missing(self) -> set[str]:
+        """The tier's files that could not be fetched. Their data sets fill no role, and are in no batch."""
+        if self._missing is None:
+            self._missing = fetch.missing(self._tier.files, self.downloads)
+        return self._missing
+
+    def check_complete(self) -> None:
+        """Raise an error that lists the `missing` files, if there are any, and how to supply them."""
+        fetch.check_complete(self._tier.files, self.downloads)
+
     def file(self, name: str) -> Path:
         """The path of one of the tier's files, fetched if need be, or of a file beside the manifest."""
         if name in self._tier.files:
-            from analysis.datasets.fetch import fetch
-
-            fetch(self._tier.files, self.downloads, [name])
+            fetch.fetch(self._tier.files, self.downloads, [name])
         elif not self._path(name).exists():
             raise InputError(
                 f"{MANIFEST} names {name!r}, which is neither among the files of the tier {self.tier} "
@@ -99,13 +111,13 @@ class Study(Recorder):
         return self._path(name)
 
     def fetch(self) -> None:
-        """Get all of the tier's files, and check that those named by path exist."""
-        from analysis.datasets.fetch import fetch
-
-        fetch(self._tier.files, self.downloads)
+        """Check that the files named by path exist, and get all of the tier's own that can be had."""
         for entry in self._tier.datasets.values():
             for name in filter(None, [*entry.files.values(), entry.authors_fit]):
-                self.file(name)
+                if name not in self._tier.files:
+                    self.file(name)
+        self._missing = None
+        fetch.fetch(self._tier.files, self.downloads)
 
     def _path(self, name: str) -> Path:
         return self.downloads / name if name in self._tier.files else self.root / Path(name).expanduser()
