@@ -2,13 +2,30 @@
 
 from argparse import Namespace
 
+import numpy as np
+from anndata import AnnData
+
 from analysis.ase.ratios import LAYERS
-from analysis.commands.job import Job, status_counts
+from analysis.commands.job import Job
 from analysis.commands.report import KIM, Report
 from analysis.io.alignments import count_alleles
 from analysis.io.genomics.allele_files import write_alleles
 from analysis.io.variants import read_snps
 from analysis.procedure import is_published
+
+STATUSES = {
+    "ok": "counted",
+    "not PASS": "the site, or a chosen sample's genotype, failed the VCF's own filter",
+    "too many SNPs nearby": "four or more others lie within a read length, which hinders alignment",
+    "indel nearby": "an insertion or deletion lies within a read length",
+    "on X": "dropped by the published procedure, whose cells were male",
+    "more than two alleles": "the VCF gives several alternatives at this site",
+    "not in an exon": "--introns would count it if it lies within a gene",
+    "not in a gene": "it lies between genes",
+    "in several genes": "its reads cannot be given to one gene",
+}
+#: Allele A's share of the median well-counted feature should be this close to one half.
+BALANCED, WELL_COUNTED = 0.03, 50
 
 
 def run(job: Job, args: Namespace) -> None:
@@ -36,5 +53,29 @@ def run(job: Job, args: Namespace) -> None:
         "SNPs were filtered, and their effective lengths computed, following Kim et al. (2015).",
         [KIM],
     )
-    report.table(status_counts(snps["status"], "SNPs"), "snps.csv gives each SNP's status.")
+    _check_balance(report, tested)
+    report.heading("Next")
+    report.text(
+        f"scnoise ase alleles.h5ad --kind {'umi' if args.umi_tag else 'reads'} --out tested", code=True
+    )
+    report.heading("SNPs")
+    report.statuses(snps["status"], STATUSES, "SNPs")
     job.finish(report, {"cells": alleles.n_obs, "snps": snps["status"].value_counts().to_dict(), **totals})
+
+
+def _check_balance(report: Report, alleles: AnnData) -> None:
+    """Most genes use both alleles equally, so a median far from one half points to a technical fault."""
+    a, b = (np.asarray(alleles.layers[name].sum(axis=0)).ravel() for name in LAYERS)
+    enough = a + b >= WELL_COUNTED
+    if np.sum(enough) < WELL_COUNTED:
+        return
+    share = np.median(a[enough] / (a + b)[enough])
+    text = f"Allele A has {share:.1%} of the counts in the median of {np.sum(enough):,} well-counted rows."
+    if abs(share - 0.5) <= BALANCED:
+        report.check("passed", "Balance of the alleles", text)
+    else:
+        advice = (
+            "One half is expected. Reads may align better to the reference's allele, or the VCF may not "
+            "describe these cells; either would pass for a fixed imbalance."
+        )
+        report.check("caution", "Balance of the alleles", f"{text} {advice}")

@@ -109,3 +109,14 @@ def test_the_command_writes_sparse_counts_that_are_read_back(tmp_path, gtf):
     genes = io.read_alleles(out / "alleles.h5ad")
     assert table(genes) == by_gene.tolist()
     assert genes.var["chromosome"].tolist() == ["X", "X"]
+
+
+@pytest.mark.parametrize(("bases", "is_biased"), [("AG" * 30, False), ("AAG" * 20, True)])
+def test_the_report_points_out_a_bias_towards_one_allele(tmp_path, bases, is_biased):
+    sites = range(1000, 61_000, 1000)
+    reads = [f"r{at}.{k} 0 {at} 60 1M {base} *" for at in sites for k, base in enumerate(bases)]
+    files = vcf(tmp_path / "a.vcf", [f"1 {at} A G PASS" for at in sites]), bam(tmp_path / "a.bam", reads)
+    assert main(["count-alleles", *map(str, files), "--out", str(tmp_path / "out")]) == 0
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert f"Allele A has {'66.7' if is_biased else '50.0'}%" in page
+    assert ("One half is expected" in page) == is_biased
