@@ -37,7 +37,7 @@ def deconvolve(adata: AnnData, *, controls: AnnData | None = None) -> pd.DataFra
     By gene: ``molecules``, ``biological_cv``, and ``biological_cv_sd`` from the standard error of the fitted
     dispersion. NaN for genes that are not seen.
     """
-    data = prepare(adata, kind="umi", batch=None, procedure="default")
+    data = prepare(adata, kind="umi", batch=None, procedure="default", needs_spikes=True)
     beta = efficiency(data.spikes.counts.toarray(), data.molecules)
     slopes = beta
     if controls is not None:

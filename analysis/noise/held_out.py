@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.noise.experiment import Features, prepare
+from analysis.noise.experiment import prepare
+from analysis.noise.features import Features
 from analysis.noise.model import Kind
 from analysis.noise.scaling import size_factors
 from analysis.noise.variability import variability_p_values
@@ -20,7 +21,7 @@ def held_out_p_values(adata: AnnData, *, kind: Kind, batch: str | None = "auto")
     Spike-ins have no biological variance, so these p-values should be uniform or larger. Arguments are
     those of `decompose`. Spike-ins that were never detected get NaN.
     """
-    data = prepare(adata, kind=kind, batch=batch, procedure="default")
+    data = prepare(adata, kind=kind, batch=batch, procedure="default", needs_spikes=True)
     fold = np.argsort(np.argsort(data.molecules, kind="stable")) % FOLDS
     p_values = pd.Series(np.nan, data.spikes.names.rename("spike"), name="p_value")
     for held in (fold == k for k in range(FOLDS)):

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from analysis.noise.experiment import Features
-from analysis.noise.resampling import grouped_sums, with_values
+from analysis.noise.features import Features, grouped_sums, with_values
 
 DEPTH_BINS = 48
 #: Range of the log Fano factor; its lower end stands for the Poisson distribution.
@@ -28,6 +27,8 @@ class NegativeBinomial:
         The histogram of positive counts. Fractional counts are rounded.
     depth, cells_in_bin, bin_totals
         Mean depth and size of each bin of cells, and bins x features sums of counts.
+    depth_cv2
+        Squared CV of the depths within a bin, which the likelihood takes for variation of the features.
     mean, length
         Each feature's mean raw count, and its part of the scale factor.
     """
@@ -39,6 +40,7 @@ class NegativeBinomial:
     depth: np.ndarray
     cells_in_bin: np.ndarray
     bin_totals: np.ndarray
+    depth_cv2: float
     mean: np.ndarray
     length: np.ndarray
 
@@ -68,6 +70,7 @@ class NegativeBinomial:
             depth,
             cells_in_bin.astype(float),
             totals,
+            float(np.var(features.divisor / depth[bins])),
             totals.sum(axis=0) / len(bins),
             features.length[detected],
         )

@@ -1,7 +1,37 @@
-"""The paper's two cell filters. Their thresholds suit its two data sets, so nothing applies them unasked."""
+"""Which cells to use.
+
+The paper's two filters have thresholds that suit its two data sets, so nothing applies them unasked.
+"""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+
+#: Totals say nothing of failure unless the typical cell has this many counts.
+INFORMATIVE_TOTAL = 20
+#: A well has failed when its total is this many times below the typical one. Cells do differ in RNA content.
+SPIKE_FOLD, GENE_FOLD = 5, 10
+#: It must also be an outlier: this many robust standard deviations below, on the log scale.
+OUTLIER_SDS = 3
+
+
+def empty_wells(totals: pd.Series, *, needs_depth: bool) -> np.ndarray:
+    """Which cells have no counts and cannot be used for that reason."""
+    empty = (totals == 0).to_numpy()
+    return empty & (not empty.all() and (needs_depth or totals[~empty].median() >= INFORMATIVE_TOTAL))
+
+
+def failed_wells(totals: pd.Series, batches: np.ndarray, fold: float) -> np.ndarray:
+    """Which cells have `fold` times fewer counts than is typical, and are outliers too.
+
+    Typical is the median cell, or the upper quartile of the cell's batch if that is lower: a batch may be
+    inefficient as a whole, and it may have lost most of its wells. Only cells above the median set the
+    spread, so that many failures do not hide each other.
+    """
+    typical = np.minimum(totals.groupby(batches).transform("quantile", 0.75), totals.median()).to_numpy()
+    median, one_sd_up = np.log1p(totals.quantile([0.5, 0.84]))
+    limit = typical / max(fold, np.exp(OUTLIER_SDS * (one_sd_up - median)))
+    return np.asarray((totals.to_numpy() < limit) & (typical >= INFORMATIVE_TOTAL))
 
 
 def umi_cell_filter(

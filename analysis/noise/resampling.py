@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from analysis.noise.experiment import Features
+from analysis.noise.features import Features, grouped_sums, with_values
 from analysis.noise.fitting import Estimator, SpikeMoments
 from analysis.noise.model import TechnicalNoise
 
@@ -58,14 +58,3 @@ class Resamples:
             fit(replace(observed, mean=m, variance=v, detected=d) if m.any() else observed)
             for m, v, d in zip(mean, variance, detected, strict=True)
         ]
-
-
-def with_values(counts: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
-    """A matrix with the pattern of `counts` and other stored values."""
-    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-
-
-def grouped_sums(counts: sparse.csr_array, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Groups x features sums of weighted rows."""
-    cells = np.arange(len(group), dtype=counts.indices.dtype)
-    return np.asarray((sparse.csr_array((weight, (group.astype(cells.dtype), cells))) @ counts).toarray())

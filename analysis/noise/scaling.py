@@ -47,9 +47,14 @@ def size_factors(
             "the default procedure handles sparse data"
         )
     elif filled.any():
-        totals = (matrix @ (1 / (matrix.sum(axis=0) / filled.sum() + SATURATING_MEAN)))[filled]
+        totals = (matrix @ balancing_weights(matrix.sum(axis=0) / filled.sum()))[filled]
         factors[filled] = totals / np.exp(np.log(totals).mean())
     return factors
+
+
+def balancing_weights(mean_counts: np.ndarray) -> np.ndarray:
+    """Weights of the features in a cell's total, such that no abundant feature rules it."""
+    return np.asarray(1 / (mean_counts + SATURATING_MEAN))
 
 
 def efficiency(counts: np.ndarray, molecules: np.ndarray) -> np.ndarray:

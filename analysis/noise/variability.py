@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from analysis.noise.experiment import Features
+from analysis.noise.features import Features
 from analysis.noise.negative_binomial import LOG_FANO, NegativeBinomial
 
 #: Two ways in which real features stray, each with a grid of values. SCATTER is the standard deviation of a
@@ -82,6 +82,15 @@ def variability_p_values(genes: Features, spikes: Features) -> np.ndarray:
                 -found.z / np.sqrt(inflation + (scatter**2 + curve_error) / found.error)
             )
     p_values[tested.detected] = np.minimum(tail, 1)
+    return p_values
+
+
+def sampling_p_values(genes: Features, cv2: float) -> np.ndarray:
+    """As `variability_p_values`, against Poisson sampling at depths whose error has the squared CV `cv2`."""
+    tested = NegativeBinomial.of(genes)
+    curve = _Curve(np.array([0, 0, cv2 + tested.depth_cv2]), knee=1.0)
+    p_values = np.full(len(tested.detected), np.nan)
+    p_values[tested.detected] = special.ndtr(-_Departure.of(tested, curve).z)
     return p_values
 
 

@@ -41,6 +41,23 @@ def test_labels_choose_the_cells_and_name_the_batches(scnoise, example, tmp_path
     assert (summary["cells"], set(summary["batch_eta"])) == ({"ok": len(labels)}, {"1", "2"})
 
 
+def test_batches_can_be_turned_off(scnoise, example, tmp_path):
+    _, summary = decompose(
+        scnoise, example, tmp_path, "--labels", example / "umi_batches.csv", "--batch", "none"
+    )
+    assert summary["batch_eta"] is None
+
+
+def test_decompose_without_spike_ins(scnoise, example, tmp_path):
+    counts = table(example / "umi_counts.csv")
+    counts[~counts.index.str.startswith("Spike")].to_csv(tmp_path / "genes.csv")
+    assert scnoise("decompose", tmp_path / "genes.csv", "--kind", "umi", "--out", tmp_path / "out") == 0
+    direct = noise.decompose(io.read_count_table(tmp_path / "genes.csv"), kind="umi")
+    pd.testing.assert_frame_equal(io.load(tmp_path / "out").genes, direct.genes)
+    assert "counts as biological" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert scnoise("decompose", tmp_path / "genes.csv", "--kind", "reads", "--out", tmp_path / "out") == 2
+
+
 def test_lengths_scale_the_molecules_of_read_counts(scnoise, example, tmp_path):
     ids = table(example / "read_counts.csv").index
     pd.Series(np.where(ids.str.startswith("Spike"), 1000, 2000), ids, name="length").to_csv(

@@ -127,7 +127,6 @@ def with_counts(adata, where, value):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda a: a[:, :300], "no spike-ins"),
         (lambda a: a[:, 300:], "every feature is a spike-in"),
         (lambda a: a[:3], "3 cells have counts"),
         (lambda a: a[:0], "no counts"),
@@ -184,7 +183,7 @@ def test_report_panels_draw_however_few_genes_are_detected(detected):
         "technical_fit",
         "fraction_by_expression",
         "variance_terms",
-        "p_values",
+        "cell_yields",
     )
     figure = Figure()
     for ax, name in zip(figure.subplots(2, 3).flat, names, strict=True):

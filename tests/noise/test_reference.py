@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis.datasets import spike_in
 from analysis.noise import decompose, held_out_p_values
@@ -107,7 +108,10 @@ def test_level_on_held_out_real_spikes(grun, ziegenhain):
         (ziegenhain, "reads", "Smart-seq2"),
     ]
     p = [held_out_p_values(cells_of(adata, c), kind=kind).dropna() for adata, kind, c in runs]
-    assert all(len(values) > 40 and (values < 0.05).mean() <= 0.08 for values in p)
+    assert all(
+        len(values) > 40 and (values < 0.05).sum() <= stats.binom.ppf(0.95, len(values), 0.05) for values in p
+    )
+    assert (pd.concat(p) < 0.05).mean() <= 0.06
     assert (pd.concat(p) < 0.001).mean() <= 0.01
     assert 0.4 < pd.concat(p).median() < 0.6
 
