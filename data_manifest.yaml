@@ -99,7 +99,9 @@ tiers:
       umi_controls: {<<: *umi_cells, title: pool-and-split controls, options: {controls: true}}
       smfish: {<<: *umi_cells, title: smFISH counts, loader: spike_in_demo.smfish}
       c1_cells: {<<: *umi_cells, title: hybrid cells with full-length reads, loader: spike_in_demo.read_study}
-      hybrid_alleles: {<<: *umi_cells, title: alleles of hybrid cells, loader: spike_in_demo.hybrid_study}
+      hybrid_alleles: {<<: *umi_cells, title: alleles of hybrid cells, loader: spike_in_demo.hybrid_study,
+                       options: {exclusive: 0.5}}
+      hybrid_clones: {title: clones of female hybrid cells, standing: simulated, loader: hybrid_demo.clonal_study}
       hybrid_gene_sets: {title: gene sets, standing: simulated, loader: gene_set_demo.gene_sets,
                          options: {alleles: hybrid_alleles}}
     roles:
@@ -126,6 +128,7 @@ tiers:
       alleles: hybrid_alleles
       snps: hybrid_alleles
       gene_sets: hybrid_gene_sets
+      x_inactivation: hybrid_clones
 
   sample:
     description: Real public subsets, about 50 MB.

@@ -126,11 +126,14 @@ def amplified(expected: np.ndarray, capture: np.ndarray, rng: np.random.Generato
     return rng.gamma(captured / AMPLIFICATION_CV2, READS_PER_MOLECULE * AMPLIFICATION_CV2)
 
 
-def hybrid_study(*, n_genes: int = 3000, n_cells: int = 54, rng: int = 0) -> dict[str, AnnData]:
+def hybrid_study(
+    *, n_genes: int = 3000, n_cells: int = 54, exclusive: float = 0.0, rng: int = 0
+) -> dict[str, AnnData]:
     """Full-length reads of hybrid cells, with allele counts at one to eight SNPs a gene.
 
     ``var["planted"]`` is ``none`` where the alleles rise and fall together, ``stochastic`` where each also
-    bursts on its own with CV ``true_allele_cv``, and ``imprinted`` where one is favoured in every cell.
+    bursts on its own with CV ``true_allele_cv``, and ``imprinted`` where one is favoured in every cell. The
+    share `exclusive` of the stochastic genes expresses only one allele in each cell, chosen at random.
 
     Returns
     -------
@@ -145,6 +148,9 @@ def hybrid_study(*, n_genes: int = 3000, n_cells: int = 54, rng: int = 0) -> dic
 
     size, depth, efficiency = (gamma_factor(cv, (n_cells, 1), generator) for cv in (0.3, 0.4, 0.15))
     shape, capture = (n_cells, n_genes), READ_CAPTURE * efficiency
+    (chooser,) = generator.spawn(1)
+    either = (genes["planted"] == "stochastic").to_numpy() & (chooser.random(n_genes) < exclusive)
+    share = np.where(either, chooser.integers(2, size=shape), share)
     level = genes["true_molecules"].to_numpy() * size * gamma_factor(0.3, shape, generator)
     a, b = (
         amplified(

@@ -6,8 +6,15 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase import MONOALLELIC, StochasticASE, allelic_correlation, fitted_null, stochastic_ase
-from analysis.ase.ratios import allelic_ratios, summarise
+from analysis.ase import (
+    MONOALLELIC,
+    StochasticASE,
+    allelic_correlation,
+    allelic_ratios,
+    fitted_null,
+    stochastic_ase,
+)
+from analysis.ase.ratios import summarise
 from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.ase.spike_ins.published import PublishedNull
 from analysis.multiple_testing import q_values
@@ -20,16 +27,13 @@ SMOKE_FEATURES = 1500
 MODELS = {"T": False, "T+B": True}
 
 
-def dataset(study: Study, role: str = "alleles") -> str | None:
-    """The tier's hybrid cells: Kim et al.'s own if the manifest has them."""
-    return study.role("kim_alleles") or study.role(role)
+def dataset(study: Study, role: str = "alleles") -> str:
+    """The tier's hybrid cells with spike-ins: Kim et al.'s own if the manifest has them."""
+    return str(study.role("kim_alleles") or study.role(role))
 
 
-def introduce(study: Study, role: str = "alleles") -> str:
+def introduce(study: Study, name: str) -> str:
     """A sentence on whose cells a notebook shows."""
-    name = dataset(study, role)
-    if name is None:
-        return f"*The {study.tier} tier has no allele counts.*"
     entry = study.dataset(name)
     if entry.standing == "original":
         return f"**Cells shown:** {entry.title}."
@@ -41,7 +45,7 @@ def introduce(study: Study, role: str = "alleles") -> str:
 
 def alleles(study: Study, role: str = "alleles") -> AnnData:
     """The features that have any counts."""
-    loaded = study.load(str(dataset(study, role)))
+    loaded = study.load(dataset(study, role))
     adata = loaded["alleles"] if isinstance(loaded, dict) else loaded
     expressed = np.flatnonzero(allelic_ratios(adata)["cells"])
     return adata[:, expressed[:SMOKE_FEATURES] if study.smoke else expressed].copy()
@@ -50,7 +54,7 @@ def alleles(study: Study, role: str = "alleles") -> AnnData:
 @step
 def tested(study: Study, procedure: Procedure) -> StochasticASE:
     """The test of every expressed feature. All hybrid data sets are full-length reads."""
-    spikes = study.load(str(dataset(study)))["spikes"]
+    spikes = study.load(dataset(study))["spikes"]
     return stochastic_ase(alleles(study), spikes, kind="reads", procedure=procedure)
 
 
@@ -96,17 +100,17 @@ def simulations(study: Study) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def examples(study: Study) -> dict[str, str]:
-    """A feature for each pattern of Figures 3b and 4, chosen by rule among those seen in many cells."""
-    features = tested(study, "default").features.assign(correlation=correlations(study)["correlation"])
-    features = features[features["cells"] >= features["cells"].max() / 3]
+def examples(features: pd.DataFrame) -> dict[str, str]:
+    """A tested feature for each pattern of Figures 3b and 4, chosen by rule among those in many cells."""
+    features = features[features["cells"] >= features["cells"].max() / 5]
     lead = np.maximum(features["fraction_a"], 1 - features["fraction_a"])
-    even, level = features[lead < 0.7].dropna(subset="correlation"), features["mean_a"] + features["mean_b"]
+    level, even = features["mean_a"] + features["mean_b"], lead < 0.7
+    quiet = even & (features["p_value"] > 0.05)
     scores = {
-        "Most variable": -even["p_value"],
-        "Looks monoallelic": even.loc[~even["called"], "mean_allelic_ratio"],
+        "Either allele": features.loc[lead < 0.9, "z_score"].dropna(),
+        "Looks monoallelic": features.loc[quiet, "mean_allelic_ratio"],
         "Fixed imbalance": level[(lead > MONOALLELIC) & (lead < 1)],
-        "Correlated": even["correlation"],
+        "Both alleles": level[quiet],
     }
     return {pattern: score.idxmax() for pattern, score in scores.items() if len(score)}
 

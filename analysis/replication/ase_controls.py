@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase import SpikeCheck, allelic_ratios, check_on_spikes, gene_calls
-from analysis.ase.ratios import AlleleCounts, summarise
-from analysis.ase.spike_ins.conditional import ConditionalNull
+from analysis.ase import SpikeCheck, allelic_ratios, check_on_spikes, redraw_binomially, stochastic_ase
+from analysis.ase.ratios import summarise
 from analysis.ase.spike_ins.controls import Spikes, null_of
-from analysis.ase.spike_ins.model import AlleleNoise
 from analysis.datasets.spike_in_demo import READ_CAPTURE, amplified, gamma_factor, read_study
 from analysis.noise import Kind, simulate_alleles
 from analysis.procedure import Procedure
-from analysis.replication import Study, ase, noise, step
+from analysis.replication import Study, ase, estimates, noise, step
 
 PROCEDURES: tuple[Procedure, ...] = ("published", "default")
 CELLS = 54
@@ -34,6 +32,12 @@ def spike_check(study: Study, kind: Kind, condition: str, procedure: Procedure) 
     return check_on_spikes(_spiked(study, kind, condition), kind=kind, procedure=procedure)
 
 
+def pair_share(check: SpikeCheck, level: float) -> estimates.Estimate:
+    """The % of spike-in pairs below `level`. Pairs of one input share members, so inputs are resampled."""
+    by_input = (check.pairs["p_value"] < level).groupby(check.pairs["molecules"]).agg(["sum", "size"])
+    return estimates.bootstrap(lambda rows: 100 * rows[:, 0].sum() / rows[:, 1].sum(), by_input.to_numpy())
+
+
 @step
 def balanced_ratios(study: Study) -> pd.DataFrame:
     """Figure 3c: each gene's ``molecules``, and its mean allelic ratio under ``T`` and ``T+B``.
@@ -51,12 +55,12 @@ def balanced_ratios(study: Study) -> pd.DataFrame:
     return table
 
 
-def technical_ratio(study: Study, molecules: float) -> float:
-    """The mean allelic ratio under T of balanced genes with this many molecules a cell."""
+def technical_ratios(study: Study, molecules: float) -> pd.Series:
+    """The mean allelic ratios under T of 200 balanced genes with this many molecules a cell."""
     result = noise.decomposition(study, "reads", first_condition(study))
     scale = result.cells["gene_size_factor"].dropna().to_numpy()[:, None]
     a, b = simulate_alleles(result.noise, np.full((200, 2), molecules / 2), np.zeros((200, 2)), scale, rng=0)
-    return float(summarise(a, b)["mean_allelic_ratio"].mean())
+    return summarise(a, b)["mean_allelic_ratio"]
 
 
 @step
@@ -97,22 +101,15 @@ def _single_cells(study: Study) -> AnnData:
 def snp_rules(study: Study) -> pd.DataFrame:
     """By gene: its tested ``snps``, the ``cells``, and what each rule for combining SNPs says.
 
-    ``any`` and ``top`` are monoallelic calls from any SNP and from the most expressed one. ``published`` and
-    ``default`` are gene p-values after each cell's total at each SNP has been split anew under the default
-    null, so that no gene is stochastic. That null takes its noise from the tier's full-length spike-ins.
+    ``any`` and ``top`` are monoallelic calls from any SNP and from the most expressed one. ``published`` (the
+    best SNP) and ``default`` (all pooled) are p-values of counts that were redrawn so that no gene is
+    stochastic.
     """
     adata = _single_cells(study)
-    spikes = Spikes.of(
-        _spiked(study, "reads", first_condition(study)), kind="reads", procedure="default", lengths=False
-    )
-    fitted, depth = spikes.fit(spikes.size()), np.ones(adata.n_obs)
-    assert isinstance(fitted, AlleleNoise)
-    snps = allelic_ratios(adata).assign(gene=adata.var["gene"].astype(object))
-    real = ConditionalNull.of(fitted, *AlleleCounts.of(adata).block(slice(None)), depth)
-    a = real.simulate(1, rng=0)[0]
-    snps["p_value"] = ConditionalNull.of(fitted, a, real.totals - a, depth).p_values()
-    snps = snps[snps["cells"] > 0]
-    calls = {procedure: gene_calls(snps, procedure=procedure) for procedure in PROCEDURES}
-    genes = calls["default"][["snps"]].assign(cells=adata.n_obs, top=calls["default"]["monoallelic"])
-    genes["any"] = snps.groupby("gene")["monoallelic"].any()
-    return genes.assign(**{procedure: table["p_value"] for procedure, table in calls.items()})
+    snps = allelic_ratios(adata).assign(gene=adata.var["gene"].astype(object)).query("cells > 0")
+    snps = snps.assign(level=snps["mean_a"] + snps["mean_b"]).sort_values("level", ascending=False)
+    genes = snps.groupby("gene")["monoallelic"].agg(snps="size", any="any", top="first")
+    # Each redrawn count is a toss of its own, as a UMI would be.
+    redrawn = stochastic_ase(redraw_binomially(adata), kind="umi", null="binomial")
+    best = redrawn.features.groupby("gene")["p_value"].min()
+    return genes.assign(cells=adata.n_obs, published=best, default=redrawn.table["p_value"])

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from pandas.api.typing import SeriesGroupBy
 
-from analysis.datasets.spike_in_demo import true_share
 from analysis.noise import Decomposition, Kind, decompose, deconvolve, held_out_p_values
 from analysis.noise.scaling import efficiency
 from analysis.procedure import Procedure
 from analysis.replication import Study, step
 
-ROLES = {"umi": "umi_spike_ins", "reads": "read_spike_ins"}
+ROLES: dict[Kind, str] = {"umi": "umi_spike_ins", "reads": "read_spike_ins"}
 INPUT_RANGES = (0, 3, 30, 300, np.inf)
 #: The first four smFISH genes are the paper's lowly expressed ones.
 LOW_GENES = 4
@@ -23,11 +23,12 @@ def conditions(study: Study, kind: Kind) -> list[str]:
 
 
 def kept_cells(study: Study, role: str, condition: str, passing: str = "kept") -> AnnData:
+    """The cells of one condition that pass the paper's filter, if the data set has one."""
     adata = study.load(study.role(role))
     return adata[(adata.obs["condition"] == condition) & adata.obs.get(passing, True)].copy()
 
 
-def _validation_cells(study: Study, condition: str) -> AnnData:
+def validation_cells(study: Study, condition: str) -> AnnData:
     """The cells of Figure 2, with the longest list of genes that the data set has for them."""
     cells = kept_cells(study, ROLES["umi"], condition, "validation")
     if "more_genes" not in cells.obsm:
@@ -40,7 +41,7 @@ def _validation_cells(study: Study, condition: str) -> AnnData:
 @step
 def validation(study: Study, condition: str) -> Decomposition:
     """Decompose the cells of Figure 2 by the published procedure, without intervals."""
-    return decompose(_validation_cells(study, condition), kind="umi", procedure="published", bootstrap=0)
+    return decompose(validation_cells(study, condition), kind="umi", procedure="published", bootstrap=0)
 
 
 @step
@@ -57,30 +58,11 @@ def held_out(study: Study, kind: Kind, condition: str) -> pd.Series:
     return held_out_p_values(kept_cells(study, ROLES[kind], condition), kind=kind).dropna()
 
 
-def spike_variance_ratios(result: Decomposition) -> pd.Series:
-    """Median observed over predicted variance of the detected spike-ins, by range of input molecules."""
+def spike_variance_ratios(result: Decomposition) -> SeriesGroupBy:
+    """Observed over predicted variance of the detected spike-ins, grouped by range of input molecules."""
     spikes = result.spikes.query("mean > 0")
     ranges = pd.cut(spikes["molecules"], INPUT_RANGES, labels=["<3", "3 to 30", "30 to 300", ">300"])
-    return (spikes["variance"] / spikes["expected_variance"]).groupby(ranges, observed=True).median()
-
-
-@step
-def quintile_shares(study: Study) -> pd.DataFrame:
-    """Mean biological share (%) in the ``low`` and ``high`` fifths by expression, a row per condition.
-
-    ``true_low`` and ``true_high`` are the planted shares of the same genes, or NaN on real data.
-    """
-    rows = {}
-    for condition in conditions(study, "umi"):
-        genes = validation(study, condition).genes.query("status == 'ok'")
-        fifth = pd.qcut(genes["molecules"].rank(method="first"), 5, labels=False)
-        true = true_share(_validation_cells(study, condition), condition).reindex(genes.index)
-        rows[condition] = {
-            prefix + name: 100 * share[fifth == which].mean()
-            for prefix, share in (("", genes["biological_fraction"]), ("true_", true))
-            for name, which in (("low", 0), ("high", 4))
-        }
-    return pd.DataFrame(rows).T
+    return (spikes["variance"] / spikes["expected_variance"]).groupby(ranges, observed=True)
 
 
 @step
@@ -108,42 +90,48 @@ def batch_effects(study: Study) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def cluster_agreement(cells: pd.DataFrame, label: str) -> float:
-    """Share of cells on which two clusters and a two-valued label agree, under the better pairing."""
-    same = np.mean((cells["cluster"] == 1) == (cells[label] == cells[label].iloc[0]))
-    return float(max(same, 1 - same))
+def cluster_agreement(cells: pd.DataFrame, label: str) -> pd.Series:
+    """Whether each cell's cluster agrees with its two-valued label, under the better pairing."""
+    same = (cells["cluster"] == 1) == (cells[label] == cells[label].iloc[0])
+    return same if same.mean() >= 0.5 else ~same
+
+
+def smfish_cvs(study: Study, condition: str) -> pd.DataFrame:
+    """By gene, the CV of the smFISH ``molecules`` and of the ``area_corrected`` ones."""
+    fish = study.load(study.role("smfish")).query("condition == @condition")
+    by_gene = fish.groupby("gene", observed=True, sort=False)[["molecules", "area_corrected"]]
+    return by_gene.std() / by_gene.mean()
 
 
 @step
-def biological_cvs(study: Study, condition: str) -> dict[str, pd.DataFrame]:
-    """Biological CVs in the cells of Figure 2, genes x methods.
-
-    Returns
-    -------
-    ``cv`` and ``sd`` for the smFISH genes, and ``all`` for every gene. Model III needs the tier's
-    pool-and-split controls. ``area_corrected`` holds the smFISH CVs after correction for cell area.
-    """
-    cells = _validation_cells(study, condition)
-    fish = study.load(study.role("smfish")).query("condition == @condition")
-    by_gene = fish.groupby("gene", observed=True, sort=False)[["molecules", "area_corrected"]]
-    fish_cv = by_gene.std() / by_gene.mean()
-    chosen = cells[:, cells.var["molecules"].notna() | cells.var_names.isin(fish_cv.index)]
-    ours = decompose(chosen, kind="umi", procedure="published", bootstrap=1000).genes
-
+def grun_models(study: Study, condition: str) -> dict[str, pd.DataFrame]:
+    """`deconvolve` of the cells of Figure 2. Model III needs the tier's pool-and-split controls."""
+    cells = validation_cells(study, condition)
     models = {"Model II": deconvolve(cells)}
     if study.role("pool_and_split"):
         models["Model III"] = deconvolve(cells, controls=kept_cells(study, "pool_and_split", condition))
+    return models
 
-    def by_method(column: str, decomposed: pd.DataFrame) -> pd.DataFrame:
-        tables = models | {"Decomposition": decomposed}
+
+def biological_cvs(study: Study, condition: str, result: Decomposition) -> dict[str, pd.DataFrame]:
+    """Biological CVs, genes x methods. `result` is a decomposition of the smFISH genes, with intervals.
+
+    Returns
+    -------
+    ``cv`` and ``sd`` for the smFISH genes, and ``all`` for every gene.
+    """
+    fish = smfish_cvs(study, condition)["molecules"]
+    models = grun_models(study, condition)
+
+    def by_method(column: str, decomposed: Decomposition) -> pd.DataFrame:
+        tables = models | {"Decomposition": decomposed.genes}
         return pd.DataFrame({method: table[column] for method, table in tables.items()})
 
-    cv = pd.concat([ours["total_cv"].rename("Total"), by_method("biological_cv", ours)], axis=1)
+    cv = pd.concat([result.genes["total_cv"].rename("Total"), by_method("biological_cv", result)], axis=1)
     return {
-        "cv": cv.reindex(fish_cv.index).assign(smFISH=fish_cv["molecules"]),
-        "sd": by_method("biological_cv_sd", ours).reindex(fish_cv.index),
-        "area_corrected": fish_cv[["area_corrected"]],
-        "all": by_method("biological_cv", validation(study, condition).genes),
+        "cv": cv.reindex(fish.index).assign(smFISH=fish),
+        "sd": by_method("biological_cv_sd", result).reindex(fish.index),
+        "all": by_method("biological_cv", validation(study, condition)),
     }
 
 

@@ -1,61 +1,77 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-umi_spike_ins", "needs-smfish"]
 # # Kim et al., Figure 2: biological noise against smFISH
 #
-# **The claim.** For nine genes in cells grown in 2i, the biological CV from the decomposition agrees with
-# single-molecule FISH. For the four least expressed, it is nearer to smFISH than the negative binomial
-# deconvolution of Grün et al. (models II and III), which overestimates their noise.
+# ## The question
 #
-# **The method.** The cells are those that also pass the Pou5f1 filter. The decomposition and its bootstrap
-# follow the published procedure. The smFISH CV is that of raw molecule counts, because UMI counts are not
-# corrected for cell size either.
+# Is what remains after subtracting technical noise really the biology? Single-molecule FISH (smFISH) counts a
+# gene's mRNAs under the microscope and misses few, so it measures the variation between cells almost
+# directly. For nine genes in embryonic stem cells grown in the medium 2i, the paper finds that the two agree.
+# For the four least expressed, it finds its method nearer to smFISH than Grün et al.'s models II and III.
 #
-# **Models II and III are a reconstruction.** We had neither Grün et al.'s text nor their code, so a
-# comparison with these models is a comparison with our reading of them. Model III needs pool-and-split
-# controls.
+# ## The model
+#
+# The methods are compared by the coefficient of variation, $\mathrm{CV} = \sigma/\mu$, which does not depend
+# on how many molecules are caught. Dividing the variance of Figure 1 by the squared mean count $m^2$ gives
+#
+# $$
+# \mathrm{CV}^2_{\text{bio}} = \frac{\mathrm{CV}^2_{\text{total}} - a/m - c}{1 + c}
+# $$
+#
+# where $a$ and $c$ come from spike-ins. For a scarce gene $a/m$ is nearly all of the total, so the answer is
+# a small difference of large numbers. Resampling the cells gives its standard deviation $s$, and a method's
+# distance from smFISH is
+#
+# $$
+# z = |\mathrm{CV}_{\text{bio}} - \mathrm{CV}_{\text{smFISH}}| \,/\, s
+# $$
+#
+# Grün et al. instead fit a negative binomial distribution to each gene, and ask which biological distribution
+# would give it. **Our models II and III are a reconstruction** (`analysis.noise.deconvolve`): we had neither
+# their text nor their code. Model III needs pool-and-split controls, which are equal portions of pooled RNA.
 
 # %% tags=["parameters"]
 tier = "demo"
 smoke = False
 
-# %%
+# %% tags=["hide-input"]
+import logging
 
 from analysis.plots import noise_validation as panels
-from analysis.replication import Notebook, noise
+from analysis.replication import Notebook, noise, noise_claims
 
 study = Notebook(tier, smoke)
-available = "2i" in noise.conditions(study, "umi") and study.role("smfish")
-data = [name for role in ("umi_spike_ins", "smfish", "pool_and_split") if (name := study.role(role))]
+logging.getLogger("analysis").setLevel("ERROR")
+cells = noise.validation_cells(study, "2i")
+smfish = noise.smfish_cvs(study, "2i")["molecules"]
+
+# %% [markdown]
+# ## The analysis
+#
+# `cells` holds the cells in 2i that pass the paper's filters, and `smfish` the CV of each of the nine genes.
+# That CV is of raw molecule counts, because UMI counts are not corrected for cell size either.
 
 # %%
-if available:
-    found = noise.biological_cvs(study, "2i")
-    z = noise.low_gene_z_scores(found)
-    study.save(panels.smfish_figure(found["cv"], found["sd"], z, found["all"]), "kim_figure_2", data=data)
-    if "Model III" not in z:
-        study.lacks("pool-and-split controls, so model III is left out and panel c shows model II")
-else:
-    study.lacks("UMI counts of cells in 2i with smFISH of the same genes")
+from analysis.noise import decompose
+
+chosen = cells.var_names.isin(smfish.index) | cells.var["molecules"].notna()
+nine = decompose(cells[:, chosen], kind="umi", procedure="published", bootstrap=1000)
+columns = ["molecules", "total_cv", "biological_cv", "biological_cv_sd"]
+nine.genes.reindex(smfish.index)[columns].assign(smFISH=smfish).round(2)
+
+# %% tags=["hide-input"]
+found = noise.biological_cvs(study, "2i", nine)
+z = noise.low_gene_z_scores(found)
+fig = panels.smfish_figure(found["cv"], found["sd"], z, found["all"])
+alt = "Bars of the CV of nine genes by each method and by smFISH, and each method's distance from smFISH."
+study.save(fig, "kim_figure_2", data=noise_claims.smfish_data(study), alt=alt)
 
 # %% [markdown]
 # **a** Total CV of the counts, biological CV by each method (± one s.d.), and smFISH. **b** Distance from
-# smFISH for the four low genes: each gene, and the mean with its 95% interval. **c** All genes.
+# smFISH for the four low genes: each gene, and the mean with its 95% interval. **c** All genes, against model
+# III if the data has the controls for it and otherwise model II.
 #
 # ## What came out
 
-# %%
-if available:
-    error = noise.smfish_error(found["cv"], found["cv"]["smFISH"])
-    corrected = noise.smfish_error(found["cv"], found["area_corrected"]["area_corrected"])
-    study.say(
-        f"The decomposition differs from smFISH by a median of {error['Decomposition']:.0%} "
-        f"({corrected['Decomposition']:.0%} if smFISH is corrected for cell area). Model II differs by "
-        f"{error['Model II']:.0%}, and the total CV, with no noise model, by {error['Total']:.0%}."
-    )
-    study.claim("smfish_agreement_2i", error["Decomposition"], data=data[:2], truth=0)
-    p_values = noise.nearer_p_values(z)
-    study.claim("beats_model_ii", p_values["Model II"], data=data[:2])
-    if "Model III" in p_values:
-        study.claim("beats_model_iii", p_values["Model III"], data=data)
-
-# %%
-found["cv"].round(2) if available else None
+# %% tags=["hide-input"]
+noise_claims.judge_smfish(study, "2i", found)
+noise_claims.judge_low_genes(study, z)

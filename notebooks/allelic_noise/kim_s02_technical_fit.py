@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-umi_spike_ins"]
 # # Kim et al., Supplementary Note 5: how well the model fits spike-ins
 #
 # **The claim.** The four parameters predict the variance of spike-ins over their whole range.
@@ -17,13 +17,12 @@ smoke = False
 import logging
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 from analysis.plots import noise as panels
 from analysis.plots import style
 from analysis.plots.common import plain
-from analysis.replication import Notebook, noise
+from analysis.replication import Notebook, noise, noise_claims
 
 study = Notebook(tier, smoke)
 ratios, held_out = {}, {}
@@ -33,8 +32,6 @@ logging.getLogger("analysis.noise").setLevel("ERROR")  # the misfit that it warn
 def examine(kind, unit, claim, judged):
     """Draw a row of panels for each condition, and judge the published fit on the first `judged` of them."""
     name, conditions = study.role(noise.ROLES[kind]), noise.conditions(study, kind)
-    if not name:
-        return study.lacks(f"{unit} with spike-ins")
     size = (style.WIDTH, 1.95 * len(conditions))
     fig, rows = plt.subplots(len(conditions), 4, figsize=size, squeeze=False, width_ratios=[1, 1, 1.3, 1])
     for axes, condition in zip(rows, conditions, strict=True):
@@ -50,12 +47,12 @@ def examine(kind, unit, claim, judged):
         for ax in axes:
             ax.minorticks_off()
         axes[0].set_title(plain(label), loc="left", fontweight="bold")
-        ratios[label, "published"] = noise.spike_variance_ratios(published)
-        ratios[label, "default"] = noise.spike_variance_ratios(default)
+        ratios[label, "published"] = noise.spike_variance_ratios(published).median()
+        ratios[label, "default"] = noise.spike_variance_ratios(default).median()
         held_out[label] = noise.held_out(study, kind, condition)
-    study.save(fig, f"kim_technical_fit_{kind}", data=[name])
-    errors = [np.log(ratios[f"{condition}, {unit}", "published"]).abs().max() for condition in conditions]
-    study.claim(claim, np.exp(max(errors[:judged])), data=[name], truth=1)
+    alt = "Mean count, detection and noise of the spike-ins against the fitted model, in each condition."
+    study.save(fig, f"kim_technical_fit_{kind}", data=[name], alt=alt)
+    noise_claims.judge_spike_variance(study, kind, claim, conditions[:judged])
 
 
 # %% [markdown]
@@ -67,7 +64,7 @@ def examine(kind, unit, claim, judged):
 # %%
 examine("umi", "UMIs", "umi_spike_variance", judged=2)
 
-# %% [markdown]
+# %% [markdown] tags=["needs-read_spike_ins"]
 # ## Full-length reads
 #
 # Each captured molecule is amplified by a factor of its own. That adds variance which detection rates cannot
@@ -77,6 +74,8 @@ examine("umi", "UMIs", "umi_spike_variance", judged=2)
 examine("reads", "reads", "read_spike_variance", judged=1)
 
 # %% [markdown]
+# ## Both fits
+#
 # Median observed over predicted variance, by input molecules. Above 1, technical variance is being counted as
 # biological. For spike-ins seen in only a few cells, the median of a sample variance lies below its mean.
 
@@ -90,9 +89,11 @@ pd.DataFrame(ratios).T.round(2)
 # at a time is tested against a fit to the others, about 5% should fall below P = 0.05.
 
 # %%
-if held_out:
-    fig, ax = plt.subplots()
-    panels.null_quantiles(ax, held_out)
-    study.save(fig, "kim_held_out_spikes", data=list(filter(None, map(study.role, noise.ROLES.values()))))
-    for label, p in held_out.items():
-        study.say(f"{label}: {(p < 0.05).sum()} of {len(p)} below 0.05, and {(p < 0.001).sum()} below 0.001.")
+fig, ax = plt.subplots()
+panels.null_quantiles(ax, held_out)
+alt = "P-values of held-out spike-ins against those of a uniform sample."
+study.save(
+    fig, "kim_held_out_spikes", data=list(filter(None, map(study.role, noise.ROLES.values()))), alt=alt
+)
+for label, p in held_out.items():
+    study.say(f"{label}: {(p < 0.05).sum()} of {len(p)} below 0.05, and {(p < 0.001).sum()} below 0.001.")

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-umi_spike_ins", "needs-smfish"]
 # # Kim et al., Supplementary Figure 7: smFISH in serum
 #
 # **The claim.** The agreement with smFISH that Figure 2 shows for 2i also holds for cells grown in serum.
@@ -11,22 +11,18 @@ tier = "demo"
 smoke = False
 
 # %%
+from analysis.noise import decompose
 from analysis.plots import noise_validation as panels
-from analysis.replication import Notebook, noise
+from analysis.replication import Notebook, noise, noise_claims
 
 study = Notebook(tier, smoke)
-available = "serum" in noise.conditions(study, "umi") and study.role("smfish")
-data = [name for role in ("umi_spike_ins", "smfish", "pool_and_split") if (name := study.role(role))]
-
-# %%
-if available:
-    found = noise.biological_cvs(study, "serum")
-    z = noise.low_gene_z_scores(found)
-    study.save(panels.smfish_figure(found["cv"], found["sd"], z, found["all"]), "kim_serum_smfish", data=data)
-    if "Model III" not in z:
-        study.lacks("pool-and-split controls, so model III is left out and panel c shows model II")
-else:
-    study.lacks("UMI counts of cells in serum with smFISH of the same genes")
+cells = noise.validation_cells(study, "serum")
+chosen = cells.var_names.isin(noise.smfish_cvs(study, "serum").index) | cells.var["molecules"].notna()
+nine = decompose(cells[:, chosen], kind="umi", procedure="published", bootstrap=1000)
+found = noise.biological_cvs(study, "serum", nine)
+fig = panels.smfish_figure(found["cv"], found["sd"], noise.low_gene_z_scores(found), found["all"])
+alt = "Bars of the CV of nine genes in serum by each method and by smFISH."
+study.save(fig, "kim_serum_smfish", data=noise_claims.smfish_data(study), alt=alt)
 
 # %% [markdown]
 # The panels are those of Figure 2. A biological CV of zero means that the gene varies no more than the
@@ -36,17 +32,5 @@ else:
 # ## What came out
 
 # %%
-if available:
-    cv = found["cv"]
-    error = noise.smfish_error(cv, cv["smFISH"])
-    low = noise.smfish_error(cv.head(noise.LOW_GENES), cv["smFISH"].head(noise.LOW_GENES))
-    study.say(
-        f"The decomposition differs from smFISH by a median of {error['Decomposition']:.0%} over all "
-        f"{len(cv)} genes, and by {low['Decomposition']:.0%} over the {noise.LOW_GENES} least expressed. "
-        f"For model II the figures are {error['Model II']:.0%} and {low['Model II']:.0%}; "
-        f"for the total CV, with no noise model, {error['Total']:.0%} and {low['Total']:.0%}."
-    )
-    study.claim("smfish_agreement_serum", error["Decomposition"], data=data[:2], truth=0)
-
-# %%
-found["cv"].round(2) if available else None
+noise_claims.judge_smfish(study, "serum", found)
+found["cv"].round(2)

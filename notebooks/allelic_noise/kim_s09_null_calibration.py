@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] tags=["needs-read_spike_ins"]
 # # Do the p-values of the stochastic ASE test hold?
 #
 # **The question.** The paper calls a SNP at P < 0.001, and so expects one false call in a thousand.
@@ -27,21 +27,19 @@ groups = [(kind, condition) for kind in ("reads", "umi") for condition in noise.
 
 # %%
 rows = {}
-if groups:
-    fig, axes = plt.subplots(1, len(groups), figsize=(style.WIDTH, 2.3), sharey=True, squeeze=False)
-    for ax, (kind, condition) in zip(axes[0], groups, strict=True):
-        label = f"{condition}, {'UMIs' if kind == 'umi' else kind}"
-        for procedure, color in colors.items():
-            check = ase_controls.spike_check(study, kind, condition, procedure)
-            quantiles(ax, check.pairs["p_value"], color, procedure)
-            shares = {f"P < {level} (%)": round(100 * check.share_below(level), 1) for level in (0.05, 0.001)}
-            rows[label, procedure] = {"pairs": len(check.pairs), **shares, "verdict": check.verdict}
-        ax.set_title(plain(label))
-        ax.label_outer()
-    axes[0, -1].legend(loc="upper left")
-    study.save(fig, "kim_null_calibration", data=[study.role(noise.ROLES[kind]) for kind, _ in groups])
-else:
-    study.lacks("spike-ins")
+fig, axes = plt.subplots(1, len(groups), figsize=(style.WIDTH, 2.3), sharey=True, squeeze=False)
+for ax, (kind, condition) in zip(axes[0], groups, strict=True):
+    label = f"{condition}, {'UMIs' if kind == 'umi' else kind}"
+    for procedure, color in colors.items():
+        check = ase_controls.spike_check(study, kind, condition, procedure)
+        quantiles(ax, check.pairs["p_value"], color, procedure)
+        shares = {f"P < {level} (%)": round(100 * check.share_below(level), 1) for level in (0.05, 0.001)}
+        rows[label, procedure] = {"pairs": len(check.pairs), **shares, "verdict": check.verdict}
+    ax.set_title(plain(label))
+    ax.label_outer()
+axes[0, -1].legend(loc="upper left")
+alt = "P-values of spike-in pairs against a uniform sample, under the published and the default null."
+study.save(fig, "kim_null_calibration", data=[study.role(noise.ROLES[kind]) for kind, _ in groups], alt=alt)
 pd.DataFrame(rows).T
 
 # %% [markdown]
@@ -50,9 +48,10 @@ pd.DataFrame(rows).T
 # widely, so the null is too narrow there. UMIs remove that source of noise.
 
 # %%
-if reads := study.role("read_spike_ins"):
-    check = ase_controls.spike_check(study, "reads", ase_controls.first_condition(study), "published")
-    study.claim("published_null_level", 100 * check.share_below(0.001), data=[reads])
+check = ase_controls.spike_check(study, "reads", ase_controls.first_condition(study), "published")
+study.claim(
+    "published_null_level", ase_controls.pair_share(check, 0.001), data=[study.role("read_spike_ins")]
+)
 
 # %% [markdown]
 # ## Power, and alleles that vary together
@@ -71,7 +70,8 @@ for ax, case in zip(axes, ("independent", "together"), strict=True):
     ax.set(xscale="log", xlabel="Molecules of each allele", title=f"Simulated alleles: {case}")
 axes[0].set_ylabel("Genes with P < 0.001 (%)")
 axes[0].legend()
-study.save(fig, "kim_level_and_power", data=[])
+alt = "The share of simulated genes called, when alleles vary independently and together."
+study.save(fig, "kim_level_and_power", data=[], alt=alt)
 study.say(
     f"At 200 molecules the default finds {simulated['independent', 'default', 200]:.0%} of independent "
     f"alleles. Of those that vary together it calls at most {simulated['together']['default'].max():.1%}, "
