@@ -134,7 +134,7 @@ endif
 define environment
 	@"$(PYTHON)" -c '$(call supported,$(NEWEST))' 2>/dev/null || { \
 		echo "$1 needs Python 3.11 to 3.$(NEWEST), on Linux or Apple Silicon: name one with PYTHON=PATH." >&2; \
-		echo "On an Intel Mac, use conda: conda env create -f environment.yml; conda activate scnoise" >&2; exit 1; }
+		echo "The pinned packages have no builds for other Pythons, or for Intel Macs." >&2; exit 1; }
 	@test -x $1/bin/pip && $1/bin/python -c '$(call supported,$(NEWEST))' || "$(PYTHON)" -m venv --clear $1
 	$1/bin/python -m pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
 	$1/bin/uv pip install --quiet --python $1/bin/python --compile-bytecode $2
