@@ -1,7 +1,8 @@
 """The cached fits of whole data sets behind Gorin & Pachter's figures.
 
-They use the paper's model: equal cells, and the best point of the sampling grid. ``status`` follows the
-default goodness-of-fit test, and the extra column ``published_status`` the authors' rule.
+They use the paper's model: equal cells, its bounds, and the best point of the sampling grid. The authors' test
+of fit rejects data drawn from the model itself, so ``status`` follows the default test, and the extra column
+``published_status`` theirs. As in the paper, a gene with too few counts to test is retained.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.kinetics.core.goodness import goodness_of_fit
+from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.estimation.data import Data
+from analysis.kinetics.estimation.genes import estimates
 from analysis.kinetics.filters import cell_totals, gene_filter, knee_threshold, select_genes
 from analysis.kinetics.fitting import fit
 from analysis.kinetics.landscapes import match_sampling, resample_optimum
@@ -23,7 +28,6 @@ from analysis.replication.estimates import DRAWS
 
 PARAMETERS = ("log10_b", "log10_beta", "log10_gamma")
 FEWEST_GENES = 10  # for a correlation
-EQUAL_CELLS: dict[str, Any] = {"size_factors": None, "progress": False}
 
 
 def names(study: Study, chemistry: str | None = None) -> list[str]:
@@ -44,13 +48,21 @@ def genes(study: Study, name: str, setting: str = "genes") -> list[str]:
 def paper_fit(adata: Any, selected: Sequence[str], **options: Any) -> Fit:
     """Fit the `selected` genes as the paper does, and test them by both rules."""
     adata = adata[:, list(selected)].copy()
-    options = {"genes": selected, **EQUAL_CELLS, **options}
-    theirs = fit(adata, procedure="published", **options)
-    ours = fit(adata, **{**options, "at": None if theirs.settings.noise == "none" else theirs.sampling.point})
-    table = ours.genes.assign(
-        published_status=theirs.genes["status"], symbol=adata.var.get("symbol", adata.var_names)
+    found = retested(fit(adata, genes=selected, procedure="published", progress=False, **options))
+    return replace(found, genes=found.genes.assign(symbol=adata.var.get("symbol", adata.var_names)))
+
+
+def retested(published: Fit) -> Fit:
+    """A fit by the published procedure, with the default test of fit in place of the authors'."""
+    histograms, problem = published.histograms, Data.of(published).problem
+    p_value, distance, rejected = goodness_of_fit(
+        histograms, problem, estimates(published), Workers(progress=False), published=False
     )
-    return replace(ours, genes=table, sampling=theirs.sampling, scan=theirs.scan)
+    table = published.genes.assign(published_status=published.genes["status"])
+    table.loc[histograms.genes, ["p_value", "hellinger"]] = np.column_stack([p_value, distance])
+    sound = table.loc[histograms.genes, "status"].isin(["ok", "poor_fit"]).to_numpy()
+    table.loc[histograms.genes[sound], "status"] = np.where(rejected[sound], "poor_fit", "ok")
+    return replace(published, genes=table)
 
 
 def continuous_fit(adata: Any, selected: Any, sizes: np.ndarray | None = None, **options: Any) -> Fit:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics import compare
 from analysis.kinetics.differences import find_outliers, fold_changes
 from analysis.replication import Notebook, estimates
 from analysis.replication import length_bias_cell_types as steps
@@ -68,8 +67,7 @@ def constant_mean(study: Notebook) -> None:
     """Figure 4d: the genes that the paper's own test calls, while their spliced mean stays put."""
     role = "replicated_cell_types"
     design, symbols = study.role(role), steps.cells(study, role).var["symbol"]
-    result = compare(steps.groups(study, role, "published"), *design.types[:2], procedure="published")
-    called = result.genes["constant_mean"]
+    called = steps.comparison(study, "published").genes["constant_mean"]
     planted = None
     if (truth := steps.planted_folds(study, role)) is not None:
         planted = ((truth["b"] != 0) & np.isclose(truth["b"], truth["gamma"]))[symbols.index].sum()

@@ -1,9 +1,10 @@
 """The cached fits of cell types behind Figure 4.
 
-`role` is ``cell_types`` or ``replicated_cell_types``. All of a role's groups share one gene list, and are
-fitted with equal cells at the mean of its libraries' grid optima.
+`role` is ``cell_types`` or ``replicated_cell_types``. All of a role's groups share one gene list. The
+paper's fits of them take cells as equal, and are made at the mean of its libraries' grid optima.
 """
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -11,14 +12,15 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics.comparison import compare
+from analysis.kinetics.comparison import Comparison, compare
 from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.differences import LOG2_PER_LOG10, corrected_correlation, short, split_half_folds
 from analysis.kinetics.filters import select_genes
 from analysis.kinetics.groups import GroupFits, fit_groups, random_halves
 from analysis.kinetics.results import Fit
+from analysis.procedure import Procedure
 from analysis.replication import Study, step
-from analysis.replication.length_bias import EQUAL_CELLS, paper_fit, planted, scan
+from analysis.replication.length_bias import paper_fit, planted, retested, scan
 
 ROLES = ("cell_types", "replicated_cell_types")
 
@@ -45,25 +47,47 @@ def cells(study: Study, role: str) -> anndata.AnnData:
     return together
 
 
-def _fit(
-    study: Study, role: str, adata: anndata.AnnData, group_by: str, replicate: str, **options: Any
-) -> GroupFits:
-    c_u, lambda_s = np.mean([scan(study, name).sampling.point for name in study.role(role).datasets], axis=0)
+def _fit(adata: anndata.AnnData, group_by: str, replicate: str, **options: Any) -> GroupFits:
+    genes = list(adata.var_names)
     return fit_groups(
-        adata,
-        group_by=group_by,
-        replicate=replicate,
-        min_cells=10,
-        genes=list(adata.var_names),
-        at=(float(c_u), float(lambda_s)),
-        **EQUAL_CELLS | options,
+        adata, group_by=group_by, replicate=replicate, min_cells=10, genes=genes, progress=False, **options
     )
 
 
+def _paper_fits(study: Study, role: str, adata: anndata.AnnData, replicate: str) -> GroupFits:
+    point = np.mean([scan(study, name).sampling.point for name in study.role(role).datasets], axis=0)
+    return _fit(adata, "cell_type", replicate, at=point.tolist(), procedure="published")
+
+
+def _retested(found: GroupFits) -> GroupFits:
+    fits = {group: {name: retested(one) for name, one in own.items()} for group, own in found.fits.items()}
+    return replace(found, fits=fits)
+
+
 @step
-def groups(study: Study, role: str, procedure: str = "default") -> GroupFits:
-    """Each cell type in each library, with the goodness-of-fit rule of `procedure`."""
-    return _fit(study, role, cells(study, role), "cell_type", "library", procedure=procedure)
+def published_groups(study: Study, role: str) -> GroupFits:
+    """Each cell type in each library, by the published procedure."""
+    return _paper_fits(study, role, cells(study, role), "library")
+
+
+@step
+def groups(study: Study, role: str) -> GroupFits:
+    """The `published_groups`, with the default test of fit."""
+    return _retested(published_groups(study, role))
+
+
+@step
+def default_groups(study: Study, role: str) -> GroupFits:
+    """Each cell type in each library as scnoise fits it by default, with cell sizes and its own point."""
+    return _fit(cells(study, role), "cell_type", "library", landscape=False)
+
+
+@step
+def comparison(study: Study, procedure: Procedure) -> Comparison:
+    """The test across libraries of the first two replicated cell types, from start to end by `procedure`."""
+    role = "replicated_cell_types"
+    fitted = published_groups(study, role) if procedure == "published" else default_groups(study, role)
+    return compare(fitted, *study.role(role).types[:2], procedure=procedure)
 
 
 @step
@@ -79,7 +103,7 @@ def halves(study: Study, role: str) -> GroupFits:
     """Each cell type in two random halves of each library, as replicates such as ``<library>/first``."""
     adata = cells(study, role)
     adata.obs["half"] = adata.obs["library"].astype(str) + "/" + random_halves(adata.obs)
-    return _fit(study, role, adata, "cell_type", "half")
+    return _retested(_paper_fits(study, role, adata, "half"))
 
 
 def contrasts(study: Study, role: str) -> list[tuple[str, str, str]]:
@@ -115,10 +139,10 @@ def null_splits(study: Study, splits: int) -> pd.DataFrame:
     role = "replicated_cell_types"
     adata = cells(study, role)
     adata = adata[adata.obs["cell_type"] == study.role(role).types[0]].copy()
-    rows = []
+    point, rows = default_groups(study, role).sampling.point, []
     for split in range(splits):
         adata.obs["half"] = random_halves(adata.obs[["library"]], rng=split)
-        result = compare(_fit(study, role, adata, "half", "library"))
+        result = compare(_fit(adata, "half", "library", at=point))
         assert result.tests is not None
         p_values = result.tests["p_value"]
         rows.append(

@@ -50,13 +50,13 @@ study.say(f"**The cells.** {study.describe(showcase)}, with {adata.n_obs:,} cell
 # in `adata.var["length"]`. For your own cells, start with `adata = analysis.io.read_counts("counts.h5ad")`.
 # `genes` are those that pass the paper's expression filter, from `kinetics.select_genes([adata])`.
 #
-# `noise="none"` takes every UMI for one molecule and every molecule for one UMI. `size_factors=None` treats
-# all cells as the same size, as the paper does; leave it out for your own data.
+# `noise="none"` takes every UMI for one molecule and every molecule for one UMI. `procedure="published"`
+# follows the paper in all else, such as treating all cells as the same size; leave it out for your own data.
 
 # %%
 from analysis import kinetics
 
-fit = kinetics.fit(adata, genes=genes, noise="none", size_factors=None, progress=False)
+fit = kinetics.fit(adata, genes=genes, noise="none", procedure="published", progress=False)
 fit.retained[["length", "log10_b", "log10_beta", "log10_gamma"]].head().round(2)
 
 # %% [markdown]
@@ -96,7 +96,9 @@ study.save(figure, "bias_figure_1", data=[showcase, *overview], alt=alt)
 # %% [markdown]
 # **a** Each dot is a gene; orange ones pass the expression filter. Compare the tilt of the two rows.
 # **b** The estimates against length. Gold bars are 99% intervals, and grey genes were rejected: they do not
-# follow the model, or an estimate sits at its limit.
+# follow the model, or an estimate sits at its limit. The authors' test of fit rejects even some genes that
+# are drawn from the model itself, so the figures and verdicts use a corrected one. Their slopes therefore
+# differ a little from the table above.
 #
 # ## What came out
 #

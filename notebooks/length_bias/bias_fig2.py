@@ -53,19 +53,19 @@ study.say(f"**The cells.** {study.describe(showcase)}, with {adata.n_obs:,} cell
 # ## The analysis
 #
 # Length-biased capture is the default of `kinetics.fit`, which finds the sampling point and fits every gene
-# there. `size_factors=None` treats all cells as the same size, as the paper does. Leave it out for your own
-# data: [cells are not equal](bias_x3_unequal_cells.ipynb), and ignoring that inflates the bursts.
+# there. This is the call for your own data; `landscape=False` only skips the map of panel c.
 
 # %%
 from analysis import kinetics
 
-fit = kinetics.fit(adata, genes=genes, size_factors=None, landscape=False, progress=False)
+fit = kinetics.fit(adata, genes=genes, landscape=False, progress=False)
 c_u, lambda_s = 10**fit.sampling.log10_c_u, 10**fit.sampling.log10_lambda_s
 print(f"UMIs per spliced molecule: {lambda_s:.2f}")
 print(f"UMIs per unspliced molecule of a 50 kb gene: {c_u * 50_000:.3f}")
 
 # %% [markdown]
-# Every gene's counts are then tested against its fitted distribution, and its `status` gives the outcome.
+# Every gene's counts are then tested against its fitted distribution, and its `status` gives the outcome:
+# `ok` passed, `poor_fit` did not, and `kinetics.statuses.MEANINGS` explains the others.
 
 # %%
 fit.genes.loc[genes, "status"].value_counts().to_frame("genes")
@@ -73,8 +73,10 @@ fit.genes.loc[genes, "status"].value_counts().to_frame("genes")
 # %% [markdown]
 # ## The figure
 #
-# The paper does not climb to the best point. It tries a grid of 20 × 21 points and takes the best of those,
-# as `kinetics.fit(adata, procedure="published")` does. The figure and the verdicts use that grid.
+# The paper's procedure differs from that default in two ways. It takes the best of a grid of 20 × 21 points.
+# And it treats all cells as the same size, which [they are not](bias_x3_unequal_cells.ipynb), so its point
+# can lie some way from the one above. The figure and the verdicts follow the paper, with
+# `kinetics.fit(adata, procedure="published")` and the corrected test of fit.
 
 # %% tags=["hide-input"]
 fits = {name: steps.scan(study, name) for name in steps.names(study)}

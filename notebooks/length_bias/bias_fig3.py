@@ -41,8 +41,8 @@ animals, chemistries = study.role("biological_replicates"), study.role("chemistr
 # %% [markdown] tags=["needs-biological_replicates"]
 # ## The analysis: two animals
 #
-# Fit each library by itself, on the same genes, and correlate the estimates. `size_factors=None` treats all
-# cells as the same size, as the paper does; leave it out for your own data.
+# Fit each library by itself, on the same genes, and correlate the estimates. These are the calls for your own
+# data. The figure and the verdicts add `procedure="published"`, as in Figure 2.
 
 # %% tags=["hide-input"]
 one_animal, another = map(study.counts, animals[0])
@@ -53,9 +53,8 @@ study.say(f"**The cells.** {study.describe(animals[0])}.")
 from analysis import kinetics
 from analysis.kinetics.differences import concordance
 
-options = {"genes": genes, "size_factors": None, "landscape": False, "progress": False}
-first = kinetics.fit(one_animal, **options)
-second = kinetics.fit(another, **options)
+first = kinetics.fit(one_animal, genes=genes, landscape=False, progress=False)
+second = kinetics.fit(another, genes=genes, landscape=False, progress=False)
 concordance(first, second).round(2)
 
 # %% [markdown]

@@ -49,8 +49,8 @@ single, replicated = (study.role(role) for role in steps.ROLES)
 # ## The analysis: two cell types in one library
 #
 # `adata.obs["cell_type"]` holds the labels, and `point` is the whole library's sampling point.
-# `size_factors=None` treats all cells as the same size, as the paper does. For your own data, leave out
-# `genes`, `at` and `size_factors`: the defaults choose all three.
+# `procedure="published"` treats all cells as the same size, as the paper does. For your own data, leave out
+# `genes`, `at` and `procedure`: the defaults choose the genes and the point, and allow for cell size.
 
 # %% tags=["hide-input"]
 library, first, second = steps.contrasts(study, "cell_types")[0]
@@ -64,7 +64,7 @@ from analysis import kinetics
 from analysis.kinetics.differences import fold_changes
 
 groups = kinetics.fit_groups(
-    adata, group_by="cell_type", genes=genes, at=point, size_factors=None, min_cells=10, progress=False
+    adata, group_by="cell_type", genes=genes, at=point, procedure="published", min_cells=10, progress=False
 )
 folds = fold_changes(groups.fits[first]["all"], groups.fits[second]["all"])
 folds.query("retained").nlargest(5, "frequency")[["b", "beta", "gamma", "frequency"]].round(2)
@@ -76,13 +76,14 @@ folds.query("retained").nlargest(5, "frequency")[["b", "beta", "gamma", "frequen
 # %% [markdown] tags=["needs-replicated_cell_types"]
 # ## The analysis: a test across animals
 #
-# With `replicate="library"`, `fit_groups` fits each type in each library; `by_library` is that result.
+# `by_library` is the result of `kinetics.fit_groups(adata, group_by="cell_type", replicate="library")`,
+# which fits each type in each library, this time by the defaults.
 # `compare` then asks of each gene whether the types differ consistently, library after library, at a false
 # discovery rate of 5%. `change` says what changed, and `constant_mean` marks the genes whose spliced mean
 # moved less than twofold all the same.
 
 # %% tags=["hide-input"]
-by_library, types = steps.groups(study, "replicated_cell_types"), replicated.types[:2]
+by_library, types = steps.default_groups(study, "replicated_cell_types"), replicated.types[:2]
 symbols = steps.cells(study, "replicated_cell_types").var["symbol"]
 study.say(f"**The cells.** {study.describe(replicated.datasets)}. `types` are {types[0]} and {types[1]}.")
 

@@ -3,8 +3,8 @@
 #
 # The paper tests each parameter with Welch's test on four libraries a side. That ignores the pairing, since
 # every library holds both cell types, and four values say little about a variance. scnoise's default takes
-# the difference within each library and borrows variances across genes. Each test uses its own
-# goodness-of-fit rule.
+# the difference within each library and borrows variances across genes. It also allows for cell size,
+# and each test uses its own test of fit.
 
 # %% tags=["parameters"]
 tier = "demo"
@@ -13,7 +13,6 @@ smoke = False
 # %%
 import pandas as pd
 
-from analysis.kinetics.comparison import compare
 from analysis.plots import marginal, style
 from analysis.plots.common import plain
 from analysis.plots.kinetics_comparison import volcano
@@ -25,9 +24,7 @@ study = Notebook(tier, smoke)
 role = "replicated_cell_types"
 design = study.role(role)
 types = design.types[:2]
-results = {
-    way: compare(steps.groups(study, role, way), *types, procedure=way) for way in ("published", "default")
-}
+results = {way: steps.comparison(study, way) for way in ("published", "default")}
 figure, axes = panels(6, height=2.2)
 for row, (way, result) in zip(axes.reshape(2, 3), results.items(), strict=True):
     for ax, parameter in zip(row, ("b", "beta", "gamma"), strict=True):
@@ -77,7 +74,7 @@ study.say(
 
 # %%
 steady, library = results["default"].changed.query("constant_mean"), design.datasets[-1]
-fits = [steps.groups(study, role).fits[name][library] for name in types]
+fits = [steps.default_groups(study, role).fits[name][library] for name in types]
 symbols, by_size = steps.cells(study, role).var["symbol"], steady["change"].isin(["size", "both"])
 for kind, chosen in (("size", by_size), ("frequency", steady["change"] == "frequency")):
     genes = steady.index[chosen][:6]
