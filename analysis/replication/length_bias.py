@@ -1,6 +1,6 @@
 """The cached fits of whole data sets behind Gorin & Pachter's figures.
 
-They use the paper's model: equal cells, its bounds, and the best point of the sampling grid. The authors' test
+They are the paper's: equal cells, its bounds, and the best point of the sampling grid. But the authors' test
 of fit rejects data drawn from the model itself, so ``status`` follows the default test, and the extra column
 ``published_status`` theirs. As in the paper, a gene with too few counts to test is retained.
 """

@@ -95,6 +95,7 @@ examples = right.subplots(2, 3).ravel()
 for ax, gene in zip(examples, steps.example_genes(study, shown), strict=False):
     plots.gene_fit(ax, shown, gene, shown.genes.loc[gene, "symbol"])
     ax.set(xlabel="", ylabel="")
+    ax.set_xticks(ax.get_xticks()[[0, -1]], [ax.get_xticklabels()[i].get_text() for i in (0, -1)])
 examples[4].set_xlabel("unspliced UMIs")
 right.supylabel("spliced UMIs")
 for ax, label in zip((drawing, row[0], grid, examples[0]), "abcd", strict=True):

@@ -104,16 +104,16 @@ study.save(counts_against_models(u, s, models), "bias_walkthrough_counts", data=
 # $$\ell = \sum_\text{cells} \ln P(u, s)$$
 #
 # We try a range of burst sizes. `kinetics.fit` does the same more thoroughly: it moves all three parameters
-# freely until $\ell$ can rise no further.
+# freely until $\ell$ can rise no further. `procedure="published"` makes it treat all cells alike, as we do.
 
 # %%
 sizes = guess * np.geomspace(1 / 4, 4, 41)
 log_likelihood = pd.Series({b: np.log(probabilities(b)[u, s]).sum() for b in sizes})
 print(f"by hand: b = {log_likelihood.idxmax():.1f}, ℓ = {log_likelihood.max():.1f}")
 
-fit = kinetics.fit(adata, genes=[gene], at=point, size_factors=None, progress=False)
+fit = kinetics.fit(adata, genes=[gene], at=point, procedure="published", progress=False)
 best = fit.genes.loc[gene]
-print(f"fitted:  b = {10 ** best['log10_b']:.1f}, ℓ = {best['log_likelihood']:.1f}, status {best['status']}")
+print(f"fitted:  b = {10 ** best['log10_b']:.1f}, ℓ = {best['log_likelihood']:.1f}")
 
 # %% tags=["hide-input"]
 figure, (left, right) = panels(2, columns=2, height=2.5)
@@ -143,7 +143,7 @@ for factor in (1 / 3, 1, 3):
 pd.DataFrame(rows).T.round(1)
 
 # %% [markdown]
-# The burst size makes up for the capture rate, and $\ell$ changes little beside that: the counts mostly tell
-# the product of the two. What little each gene knows adds up over hundreds of genes, which is how
-# [Figure 2](bias_fig2.ipynb) finds the capture rates. Even so, an absolute burst size is much less certain
-# than a ratio between cells of one library, as in [Figure 4](bias_fig4.ipynb).
+# The burst size makes up for the capture rate, so the counts mostly tell the product of the two. $\ell$ may
+# lean one way, but in one gene a small flaw of the model can lean it as far. Hundreds of genes together do
+# better, which is how [Figure 2](bias_fig2.ipynb) finds the capture rates. Even so, an absolute burst size is
+# much less certain than a ratio between cells of one library, as in [Figure 4](bias_fig4.ipynb).
