@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 MOST_SCAN_FITS = 50_000_000
 _MOST_VOTING_SAMPLES = 24
 _FEWEST_VOTERS = 10
+_FEWEST_UMIS = 30  # of each species, for a gene to vote in a sample
 _TYPICAL_LOG_LENGTH = 4.7
 
 
@@ -72,11 +73,16 @@ def fixed_point(data: Data, at: Sequence[float] | None, exponent: float) -> Samp
 def _voters(samples: list[Data]) -> dict[Data, np.ndarray]:
     """The largest samples, each with the positions of the genes that have a say.
 
-    These are the genes that pass the paper's filter in that sample, if there are enough: the others would
-    add much time, and little information.
+    By default these are the genes that pass the paper's filter, if there are enough: the others would add
+    much time, and little information. The largest counts are taken over all samples, since to ask for a
+    high one among a few cells would pick the genes that happen to look bursty there.
     """
     samples = sorted(samples, key=lambda data: -data.histograms.n_cells)[:_MOST_VOTING_SAMPLES]
-    votes = [well_measured(data.histograms.means, largest_counts(data.histograms)) for data in samples]
+    own = [pd.DataFrame(largest_counts(data.histograms), data.histograms.genes) for data in samples]
+    largest, votes = pd.concat(own).groupby(level=0).max(), []
+    for histograms in (data.histograms for data in samples):
+        enough = histograms.means.min(axis=1) * histograms.n_cells >= _FEWEST_UMIS
+        votes.append(enough & well_measured(histograms.means, largest.loc[histograms.genes].to_numpy()))
     if samples[0].published or sum(map(np.count_nonzero, votes)) < _FEWEST_VOTERS:
         votes = [data.votes for data in samples]
     voters = {data: np.flatnonzero(mask) for data, mask in zip(samples, votes, strict=True) if mask.any()}
