@@ -204,9 +204,9 @@ def _samples(
             f"{group_by!r} makes {len(samples):,} groups and replicates; the limit is {MAX_FITS:,}"
         )
     if len(samples) < len(cells):
-        logger.warning(
-            "Not fitted: %d groups or replicates under %d cells", len(cells) - len(samples), min_cells
-        )
+        small = [" ".join(key[: 1 + bool(replicate)]) for key in every if key not in samples]
+        more = f", and {len(small) - 10:,} more" * (len(small) > 10)
+        logger.warning("Not fitted, for having under %d cells: %s%s.", min_cells, ", ".join(small[:10]), more)
     return cells, samples
 
 

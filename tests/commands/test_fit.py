@@ -117,6 +117,32 @@ def test_an_unfiltered_matrix_gives_the_fit_of_its_filtered_twin(scnoise, one_ty
     )
 
 
+def test_several_inputs_and_a_sample_sheet_give_the_fit_of_their_union(scnoise, example, tmp_path):
+    adata = anndata.read_h5ad(example / "counts.h5ad")
+    names = sorted(set(adata.obs["sample"]))
+    for name in names:
+        adata[adata.obs["sample"] == name].copy().write_h5ad(tmp_path / f"{name}.h5ad")
+    sheet = pd.DataFrame({"path": [f"{name}.h5ad" for name in names], "age": range(len(names))})
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    runs = {
+        "one": (example / "counts.h5ad", "--replicate", "sample"),
+        "several": (*(tmp_path / path for path in sheet["path"]), "--replicate", "library"),
+        "sheet": (tmp_path / "sheet.csv", "--replicate", "library"),
+    }
+    for name, words in runs.items():
+        options = ("--group-by", "cell_type", "--max-genes", 4, *AT)
+        assert scnoise("fit", *words, *options, "--out", tmp_path / name) == 0
+        pd.testing.assert_frame_equal(table(tmp_path / name), table(tmp_path / "one"), atol=1e-4)
+    assert len(summary(tmp_path / "sheet")["inputs"]) == 1 + len(names)
+    assert io.load(tmp_path / "sheet").covariates["age"].nunique() == len(names)
+
+
+def test_small_cells_are_fitted(scnoise, shared, tmp_path):
+    counts = shared / "wild" / "failing" / "small_cells.h5ad"
+    assert scnoise("fit", counts, "--max-genes", 3, *AT, "--out", tmp_path) == 0
+    assert summary(tmp_path)["cells"] == 1000
+
+
 def test_one_huge_count_costs_only_its_own_gene(scnoise, one_type, tmp_path):
     adata = one_type[:, :12].copy()
     (tmp_path / "genes.txt").write_text("\n".join(adata.var_names))

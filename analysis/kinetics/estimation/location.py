@@ -53,7 +53,10 @@ def locate(
     finder = _Finder(_voters(samples), genes, options, workers)
     location = finder.on_grid() if options.published and options.power is not None else finder.continuous()
     if location.sampling.status == "unidentified":
-        logger.warning("The data do not pin down the sampling parameters; gene intervals allow for that")
+        logger.warning(
+            "The data do not pin down the capture rates, so absolute burst sizes and rates are uncertain. "
+            "Their intervals allow for that."
+)
     return location if options.landscape else replace(location, scan=None)
 
 
