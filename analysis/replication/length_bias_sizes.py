@@ -26,7 +26,7 @@ def half_totals(study: Study) -> pd.DataFrame:
     """Each cell's ``total`` and unspliced ``share``, in the ``first`` and ``second`` half of the genes."""
     tables = {}
     for name, adata in _libraries(study).items():
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for start, half in enumerate(("first", "second")):
             u, s = (np.ravel(adata.layers[species][:, start::2].sum(axis=1)) for species in SPECIES)
             columns |= {f"total_{half}": u + s, f"share_{half}": u / np.maximum(u + s, 1)}

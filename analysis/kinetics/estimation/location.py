@@ -56,7 +56,7 @@ def locate(
         logger.warning(
             "The data do not pin down the capture rates, so absolute burst sizes and rates are uncertain. "
             "Their intervals allow for that."
-)
+        )
     return location if options.landscape else replace(location, scan=None)
 
 
