@@ -11,6 +11,7 @@ from analysis.kinetics import Fit
 from analysis.kinetics.core.histograms import Histograms
 from analysis.kinetics.distributions import probabilities
 from analysis.kinetics.estimation.genes import Data, estimates
+from analysis.kinetics.statuses import ESTIMATED
 
 NATURAL_COLUMNS = {
     "burst_size": "Mean number of molecules made in one burst, with its 95% interval.",
@@ -29,21 +30,19 @@ _COVERED = 0.995  # the share of cells below a histogram's last bin, "or more"
 def natural_table(genes: pd.DataFrame) -> pd.DataFrame:
     """A table of fits with the columns of `NATURAL_COLUMNS` that its model has, and their intervals.
 
-    A rejected fit has values without intervals, and a gene without detectable bursts only the upper limit
-    of their size.
+    A gene without detectable bursts has only the upper limit of their size, and a failed fit has nothing.
     """
     sources = {"splicing_rate": ("log10_beta", 1), "shape": ("log10_shape", 1)}
     if "log10_b" in genes:
         sources |= {"burst_size": ("log10_b", 1), "burst_frequency": ("log10_gamma", -1)}
     else:
         sources |= {"degradation_rate": ("log10_gamma", 1)}
-    has_interval = genes["status"].isin(["ok", "untested", "imprecise"])
-    has_value = has_interval | genes["status"].isin(["poor_fit", "at_bound"])
+    has_value = genes["status"].isin([*ESTIMATED, "imprecise"])
     columns: dict[str, Any] = {}
     for name, (source, sign) in sources.items():
         if source in genes:
             value = sign * genes[source].where(has_value)
-            half = (_Z_95 * genes[f"{source}_se"]).where(has_interval).clip(upper=100)
+            half = (_Z_95 * genes[f"{source}_se"]).clip(upper=100)
             columns |= {name: value, f"{name}_low": value - half, f"{name}_high": value + half}
     if "log10_b_upper" in genes:
         is_limit = genes["status"] == "no_bursts"

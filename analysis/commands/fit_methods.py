@@ -19,12 +19,16 @@ _NOISE = {
     "bernoulli": "Capture was Bernoulli, with one probability for unspliced and one for spliced molecules.",
     "none": "Technical noise was not modelled.",
 }
-_AXES = {"length": ("C_u", "λ_s"), "poisson": ("λ_u", "λ_s"), "bernoulli": ("p_u", "p_s")}
+_RATES = {"length": ("Cᵤ", "λₛ"), "poisson": ("λᵤ", "λₛ"), "bernoulli": ("pᵤ", "pₛ")}
 _HOW = {
-    "estimated": "estimated from all genes together",
-    "unidentified": "not pinned down by these data, so absolute burst sizes and rates are not either",
-    "grid": "the best point of the grid",
-    "fixed": "as given",
+    "estimated": "were estimated from all genes together",
+    "unidentified": "were poorly determined by the data",
+    "grid": "were taken from the best point of a grid",
+    "fixed": "were given",
+}
+_FILTERS = {
+    "default": "either species had a mean above 0.01 (or 100 UMIs) and a maximum above 3",
+    "published": "both species had a mean above 0.01 and a maximum above 3 and below 400",
 }
 
 
@@ -33,35 +37,39 @@ def sampling_sentence(sampling: Sampling, settings: Settings) -> str:
     if settings.noise == "none":
         return ""
     values = [
-        f"log₁₀ {name} = {value:.2f}"
-        for name, value in zip(_AXES[settings.noise], sampling.point, strict=True)
+        f"log₁₀ {name} = {value:.2f}".replace("-", "−")
+        for name, value in zip(_RATES[settings.noise], sampling.point, strict=True)
     ]
     if sampling.covariance is not None and len(sampling.covariance) == 3:
         values.append(f"length exponent = {sampling.exponent:.2f}")
     if sampling.covariance is not None and sampling.status == "estimated":
         errors = np.sqrt(np.diag(sampling.covariance))
         values = [f"{value} (s.e. {error:.2g})" for value, error in zip(values, errors, strict=True)]
-    return f"The sampling point is {', '.join(values)}: {_HOW[sampling.status]}."
+    return (
+        f"The rates at which unspliced and spliced molecules are captured {_HOW[sampling.status]}: "
+        f"{', '.join(values)}."
+    )
 
 
-def methods(inputs: FitInputs, sampling: Sampling, settings: Settings, n_cells: int) -> str:
+def methods(inputs: FitInputs, settings: Settings, sampling: Sampling, n_cells: int) -> str:
     """A paragraph that a user can adapt for a paper."""
     kept = "" if inputs.threshold is None else f" with more than {inputs.threshold:g} UMIs"
+    procedure = " with the paper's own procedure" if settings.procedure == "published" else ""
     covariate = "gene length" if settings.covariate == "length" else "the number of poly(A) tracts"
     growth = covariate if sampling.exponent == 1 else f"{covariate} to the power {sampling.exponent:.2f}"
     sentences = [
         f"The joint distribution of each gene's unspliced and spliced counts in {n_cells:,} cells{kept} was "
         f"fitted by maximum likelihood to the steady state of {_MODELS[settings.model]} (Gorin & Pachter "
-        f"2023), using scnoise {__version__}"
-        + " with the paper's own procedure" * (settings.procedure == "published")
-        + ".",
-        "Genes were fitted if both species had a mean above 0.01 and a maximum above 3 and below 400."
-        * (inputs.genes is None),
-        _NOISE.get(settings.noise, f"Capture was Poisson, with the unspliced rate proportional to {growth}."),
-        "Both capture rates were scaled by each cell's total counts." * settings.size_factors,
-        sampling_sentence(sampling, settings),
-        f"Cells were grouped by {inputs.group_by}, and each group was fitted at that point."
-        * bool(inputs.group_by),
-        "Fits were rejected if they failed a goodness-of-fit test or lay at a bound of the parameters.",
+        f"2023), using scnoise {__version__}{procedure}."
     ]
+    if inputs.genes is None:
+        sentences.append(f"Genes were fitted if {_FILTERS[settings.procedure]}.")
+    by_length = f"Capture was Poisson, with the unspliced rate proportional to {growth}."
+    sentences += [_NOISE.get(settings.noise, by_length), sampling_sentence(sampling, settings)]
+    if settings.size_factors:
+        factors = "a factor for each species" if settings.unspliced_share else "a size factor"
+        sentences.append(f"In each cell, capture was scaled by {factors}, measured from its weighted totals.")
+    if inputs.group_by:
+        sentences.append(f"Cells were grouped by {inputs.group_by}, and all groups shared the capture rates.")
+    sentences.append("Fits were rejected if they failed a goodness-of-fit test.")
     return " ".join(filter(None, sentences))

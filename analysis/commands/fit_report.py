@@ -11,9 +11,10 @@ from analysis.commands.fit_lookup import NATURAL_COLUMNS, charted, count_charts,
 from analysis.commands.fit_methods import methods
 from analysis.commands.report import GORIN, Panel, Report
 from analysis.kinetics.counts.margins import SPECIES
+from analysis.kinetics.counts.sizes import FEWEST_GENES
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit
-from analysis.kinetics.statuses import MEANINGS as STATUSES
+from analysis.kinetics.statuses import ESTIMATED, MEANINGS
 
 _COLUMNS = {
     "group": "The cells that were fitted together.",
@@ -34,21 +35,21 @@ def fit_report(
     models: pd.DataFrame | None,
 ) -> Report:
     """Describe a fit. For groups, the figures are of the largest one."""
-    fits = named_fits(result)
+    fits = _named_fits(result)
     name = max(fits, key=lambda name: fits[name].histograms.n_cells)
     largest, whose = fits[name], f" in {name}" if name else ""
-    table = natural_table(_fitted_rows(fits))
+    fitted, every_gene = _gene_tables(result, fits)
+    table, unfitted = natural_table(fitted), every_gene[~every_gene.index.isin(fitted.index)]
     n_cells = sum(fit.histograms.n_cells for fit in fits.values())
 
     report = Report(
         f"Transcriptional kinetics of {inputs.name}",
         _finding(table, inputs.adata.n_vars, n_cells, result),
-        methods(inputs, result.sampling, largest.settings, n_cells),
+        methods(inputs, largest.settings, result.sampling, n_cells),
         [GORIN],
         inputs.symbols,
     )
-    add_checks(report, table["status"], result.sampling, largest, whose)
-    unfitted = _unfitted_rows(result, table.index)
+    add_checks(report, table, largest, whose, sizes_sought=_sizes_were_sought(args, inputs))
     _lookup(report, fits, table, unfitted)
 
     report.heading("Results")
@@ -61,22 +62,23 @@ def fit_report(
     )
     report.heading("Genes by status")
     if isinstance(result, GroupFits):
-        report.statuses(table["status"], STATUSES, "fits")
-        report.statuses(unfitted["status"], STATUSES, "genes left out")
+        report.statuses(table["status"], MEANINGS, "fits")
+        report.statuses(unfitted["status"], MEANINGS, "genes left out")
         report.heading("Groups")
         cells = result.cells if result.replicate else result.cells.drop(columns="replicate")
         report.table(cells, "Each group was fitted apart, at the same capture rates.")
     else:
-        report.statuses(result.genes["status"], STATUSES, "genes")
+        report.statuses(genes["status"], MEANINGS, "genes")
     if models is not None:
         _models(report, models)
     report.heading("Diagnostics")
     _examples(report, inputs, largest, whose)
-    _capture(report, inputs, result if isinstance(result, Fit) else result.pooled or largest)
+    overall = result if isinstance(result, Fit) else result.pooled or largest
+    _capture(report, inputs, every_gene.assign(fitted=every_gene.index.isin(fitted.index)), overall)
     return report
 
 
-def named_fits(result: Fit | GroupFits) -> dict[str, Fit]:
+def _named_fits(result: Fit | GroupFits) -> dict[str, Fit]:
     """Each fit by its group and replicate in words. A fit without groups has the empty name."""
     if isinstance(result, Fit):
         return {"": result}
@@ -87,46 +89,51 @@ def named_fits(result: Fit | GroupFits) -> dict[str, Fit]:
     }
 
 
-def _fitted_rows(fits: dict[str, Fit]) -> pd.DataFrame:
-    """Each fit's rows of the genes that any of them fitted."""
-    fitted = pd.Index(sorted({gene for fit in fits.values() for gene in fit.histograms.genes}))
-    tables = {name: fit.genes[fit.genes.index.isin(fitted)] for name, fit in fits.items()}
-    return tables[""] if "" in tables else pd.concat(tables, names=["group"]).reset_index("group")
+def _sizes_were_sought(args: Namespace, inputs: FitInputs) -> bool:
+    return not args.no_size_factors and args.procedure != "published" and inputs.adata.n_vars >= FEWEST_GENES
 
 
-def _unfitted_rows(result: Fit | GroupFits, fitted: pd.Index) -> pd.DataFrame:
-    """One row for each of the other genes."""
-    genes = result.genes.filter(["mean_unspliced", "mean_spliced", "status"])
-    return genes[~genes.index.isin(fitted) & ~genes.index.duplicated()]
+def _gene_tables(result: Fit | GroupFits, fits: dict[str, Fit]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of the fitted genes, in each group; and one row for every gene, over all cells."""
+    if isinstance(result, Fit):
+        return result.genes[result.genes.index.isin(result.histograms.genes)], result.genes
+    tables = {name: fit.genes for name, fit in fits.items()}
+    return pd.concat(tables, names=["group"]).reset_index("group"), result.selection
 
 
 def _finding(table: pd.DataFrame, n_genes: int, n_cells: int, result: Fit | GroupFits) -> str:
     groups = "" if isinstance(result, Fit) else f", in {len(result.fits)} groups"
-    sound = table[table["status"] == "ok"]
+    sound = table[table["status"].isin(ESTIMATED)]
     finding = (
         f"Fitted {table.index.nunique():,} of {n_genes:,} genes in {n_cells:,} cells{groups}; "
         f"{len(sound):,} of the {len(table):,} fits have estimates that can be quoted."
     )
     if "burst_size" in sound and len(sound):
         finding += (
-            f" Their median burst makes {sound['burst_size'].median():.3g} molecules, and the median gene "
-            f"bursts {sound['burst_frequency'].median():.2g} times in the lifetime of its mRNA."
+            f" Among these, the median burst makes {sound['burst_size'].median():.3g} molecules, and the "
+            f"median frequency is {sound['burst_frequency'].median():.3g} bursts in the lifetime of an mRNA."
         )
+    if without := (table["status"] == "no_bursts").sum():
+        finding += f" In {without:,} others no bursts could be detected."
     return finding
 
 
 def _lookup(report: Report, fits: dict[str, Fit], table: pd.DataFrame, unfitted: pd.DataFrame) -> None:
     report.heading("Look up a gene")
-    is_sound = table["status"] == "ok"
-    ranks = table.assign(sound=is_sound).groupby(level=0)[["sound", "mean_spliced"]].mean()
+    ranks = table.assign(sound=table["status"] == "ok").groupby(level=0)[["sound", "mean_spliced"]].mean()
     report.lookup(
         pd.concat([table, unfitted]),
         columns=_COLUMNS | {"length": "Of the gene, in base pairs."},
-        statuses=STATUSES,
+        statuses=MEANINGS,
         by=None if "" in fits else "group",
         first=ranks.nlargest(1, ["sound", "mean_spliced"]).index[0],
         charts=count_charts(fits),
     )
+    if len(fits) > 1:
+        report.text(
+            "The intervals include the uncertainty of the capture rates, which all groups share. So groups "
+            "may differ although their intervals overlap: scnoise compare tests that."
+        )
     if len(shown := charted(fits)) < len(fits):
         report.text(f"Counts are drawn for the {len(shown)} largest of the {len(fits):,} fitted groups.")
 
@@ -144,7 +151,7 @@ def _overview(report: Report, fit: Fit, whose: str) -> None:
             panels[f"{name.removeprefix('log10_')}_by_length"] = panel
         caption += (
             " Against length, gold lines are the 99% intervals of genes that passed the test of fit, and "
-            "other genes are grey. A steep trend suggests that length is not fully allowed for."
+            "other estimates are grey. A steep trend suggests that length is not fully allowed for."
         )
     report.figure(panels, caption, size=(2.2, 2.3))
 
@@ -166,7 +173,7 @@ def _models(report: Report, models: pd.DataFrame) -> None:
 
 def _examples(report: Report, inputs: FitInputs, fit: Fit, whose: str) -> None:
     """A typical good fit, so that the reader knows what one looks like, and the worst two."""
-    from analysis.plots.kinetics import gene_fit
+    from analysis.plots import gene_fit
 
     means = fit.genes[[f"mean_{name}" for name in SPECIES]]
     genes = fit.genes.assign(level=means.prod(axis=1))[means.max(axis=1) < _EXAMPLE_COUNTS]
@@ -188,15 +195,13 @@ def _examples(report: Report, inputs: FitInputs, fit: Fit, whose: str) -> None:
     )
 
 
-def _capture(report: Report, inputs: FitInputs, fit: Fit) -> None:
+def _capture(report: Report, inputs: FitInputs, genes: pd.DataFrame, fit: Fit) -> None:
     from analysis.plots import kinetics as plots
 
     panels: dict[str, Panel] = {"knee": partial(plots.knee, totals=inputs.totals, threshold=inputs.threshold)}
     caption = "UMIs of each barcode, with the threshold for a cell if there is one."
-    genes = fit.genes
     if genes["length"].notna().any():
-        is_fitted = genes.index.isin(fit.histograms.genes)
-        cloud = partial(plots.mean_by_length, lengths=genes["length"], passed=is_fitted)
+        cloud = partial(plots.mean_by_length, lengths=genes["length"], passed=genes["fitted"])
         panels |= {
             f"{name}_by_length": partial(cloud, means=genes[f"mean_{name}"], species=name) for name in SPECIES
         }

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from analysis.kinetics import confidence_region
 from analysis.kinetics.differences import Z_99
 from analysis.kinetics.results import Fit
+from analysis.kinetics.statuses import ESTIMATED
 from analysis.kinetics.trends import fit_nig, length_trends
 from analysis.plots import style
 from analysis.plots.common import color_key, dots, label_genes, no_data
@@ -27,6 +28,7 @@ SAMPLING_LABELS = {
     "poisson": ("log₁₀ λᵤ (unspliced capture)", "log₁₀ λₛ (spliced capture)"),
     "bernoulli": ("log₁₀ pᵤ (unspliced capture)", "log₁₀ pₛ (spliced capture)"),
 }
+_WITHOUT_ESTIMATES = ("no_bursts", "low_expression", "no_unspliced", "no_spliced")
 _LABELLED = 6  # genes in a panel
 
 
@@ -73,11 +75,11 @@ def note(ax: Axes, text: str) -> None:
 def length_trend(ax: Axes, fit: Fit, parameter: str, *, label: bool = False) -> None:
     """One parameter against gene length (Figs. 1b and 2b).
 
-    Retained genes are gold 99% intervals at the fixed sampling point, and rejected genes grey dots. The
+    Retained genes are gold 99% intervals at the fixed sampling point, and other estimates grey dots. The
     line and its 95% interval are those of `analysis.kinetics.trends.length_trends`. With `label`, the
     retained genes with the highest values are named.
     """
-    genes = fit.genes.dropna(subset=["length", parameter])
+    genes = fit.genes[~fit.genes["status"].isin(_WITHOUT_ESTIMATES)].dropna(subset=["length", parameter])
     if genes.empty:
         return no_data(ax, "No fitted gene has a length")
     x, y, half = np.log10(genes["length"]), genes[parameter], Z_99 * genes[f"{parameter}_se_fixed"]
@@ -85,7 +87,7 @@ def length_trend(ax: Axes, fit: Fit, parameter: str, *, label: bool = False) -> 
     alpha = float(np.clip(14 / np.sqrt(len(genes)), 0.4, 0.9))
     ax.vlines(x[ok], (y - half)[ok], (y + half)[ok], style.GOLD, linewidth=0.8, alpha=alpha, rasterized=True)
     dots(ax, x[ok], y[ok], style.DARK_GOLD, genes=genes.index[ok], s=1.5, zorder=2)
-    dots(ax, x[~ok], y[~ok], style.GREY, genes=genes.index[~ok], s=3, zorder=2)
+    dots(ax, x[~ok], y[~ok], style.GREY, genes=genes.index[~ok], s=3, zorder=1.5)
     if label:
         top = y[ok].nlargest(_LABELLED).index
         label_genes(ax, x[top], y[top], top)
@@ -103,7 +105,7 @@ def bursts(ax: Axes, fit: Fit) -> None:
     Frequency is k/γ, the bursts in the lifetime of a spliced molecule. Only genes with estimates that can be
     quoted are drawn.
     """
-    genes = fit.genes[fit.genes["status"].isin(["ok", "untested"])]
+    genes = fit.genes[fit.genes["status"].isin(ESTIMATED)]
     if genes.empty or "log10_b" not in genes:
         return no_data(ax, "No gene has an estimate of its burst size")
     frequency, size = 10 ** -genes["log10_gamma"], 10 ** genes["log10_b"]

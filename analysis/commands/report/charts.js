@@ -74,10 +74,10 @@ function dotsChart(chart, row) {
 function intervalsChart(column, by, rows) {
   const [values, lows, highs] = [column.value, column.low, column.high].map(part => rows.map(row => at(part, row) ?? null));
   const y = [...rows.keys()], known = [...values, ...lows, ...highs].filter(number => number !== null);
-  const isWide = Math.min(...known) > 0 && Math.max(...known) > 10 * Math.min(...known) && !column.name.startsWith("log");
+  const isWide = Math.min(...known) > 0 && Math.max(...known) > 100 * Math.min(...known) && !column.name.startsWith("log");
   const hovertext = rows.map(row => element("p", {}, ...estimate(column, row)).textContent);
   const limitOnly = i => values[i] === null && lows[i] === null;
-  const symbol = y.map(i => limitOnly(i) ? "triangle-left-open" : highs[i] === null ? "circle-open" : "circle");
+  const symbol = y.map(i => limitOnly(i) ? "triangle-left-open" : "circle");
   const points = {
     mode: "markers",
     x: y.map(i => limitOnly(i) ? highs[i] : values[i]),
@@ -96,7 +96,7 @@ function intervalsChart(column, by, rows) {
   const ticktext = rows.map(row => wrapped(String(at(by.value, row) ?? ""), 20));
   const rowHeight = 4 + 16 * Math.max(...ticktext.map(text => text.split("<br>").length));
   const layout = layoutOf(
-    {title: labelOf(column), showgrid: true, ...(isWide ? {type: "log", dtick: 1, tickformat: "~g"} : {nticks: 5})},
+    {title: labelOf(column), showgrid: true, nticks: 4, tickangle: 0, ...(isWide ? {type: "log", tickformat: "~g"} : {})},
     {tickvals: y, ticktext, range: [rows.length - 0.5, -0.5], showgrid: false, ticklabelstandoff: 6},
     70 + rowHeight * rows.length,
   );

@@ -72,7 +72,8 @@ class Report:
         """Say how many of `what`, such as genes, have each status, and what it means."""
         counts = status.value_counts()
         rows = [(name, f"{count:,}", meanings.get(name, "")) for name, count in counts[counts > 0].items()]
-        self._blocks.append({"kind": "statuses", "rows": rows, "what": what})
+        if rows:
+            self._blocks.append({"kind": "statuses", "rows": rows, "what": what})
 
     def figure(
         self,
