@@ -81,9 +81,7 @@ def is_verified(path: Path, checksum: str | None) -> bool:
 def _accept(candidate: Path, path: Path, checksum: str | None) -> None:
     """Check `candidate` and write the receipt for `path`. Without a checksum, the first seen counts."""
     found = digest(candidate, checksum.partition(":")[0] if checksum else "sha256")
-    if checksum is None:
-        logger.info("%s has no published checksum; recorded the one first seen, %s", path.name, found)
-    elif found != checksum:
+    if checksum not in (None, found):
         raise InputError(f"its checksum is {found}, not {checksum}")
     _receipt(path).write_text(json.dumps({"checksum": found, "state": _state(candidate)}))
 
@@ -149,6 +147,8 @@ def _download(path: Path, url: str, checksum: str | None) -> None:
             if last:
                 raise
     partial.replace(path)
+    if checksum is None:
+        logger.info("%s has no published checksum; later downloads must match this one", path.name)
 
 
 def _size(path: Path) -> int:

@@ -40,7 +40,8 @@ def ena_files(address: str, accession: str) -> dict[str, list[File]]:
                 "reads that were deposited as technical, which fasterq-dump --include-technical gets, and "
                 "a 10x BAM needs 10x's bamtofastq. Supply the result in place of the accession"
             )
-        samples.setdefault(run.get("sample_accession") or run["run_accession"], []).extend(mates)
+        sample = re.sub(r"\W", "_", run.get("sample_accession") or run["run_accession"])  # it will name files
+        samples.setdefault(sample, []).extend(mates)
     return samples
 
 

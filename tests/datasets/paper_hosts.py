@@ -21,7 +21,7 @@ from tests.datasets.host import checksum, tar
 from tests.project import ROOT
 
 PAPER = read_manifest(ROOT).tiers["paper"]
-CELLS, GENES, EMPTY = 300, 150, 20
+CELLS, GENES, EMPTY = 600, 150, 20
 MARKERS = {
     species: [gene for genes in contrast.markers.values() for gene in genes]
     for species, contrast in (("human", PAPER.roles.cell_types), ("mouse", PAPER.roles.replicated_cell_types))

@@ -68,8 +68,10 @@ def test_the_archive_of_fits_alone_gives_every_data_set(host, shared, tmp_path, 
 
 
 @pytest.mark.slow
-def test_every_notebook_runs(served, tmp_path):
-    served.faults[LOOMS] = ["cut"]
+@pytest.mark.parametrize("with_looms", [True, False])
+def test_every_notebook_runs(host, shared, tmp_path, with_looms):
+    serve_paper_tier(host, shared / "mirror", tmp_path, with_looms)
+    host.faults[LOOMS] = ["cut"]
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
     done = make(tmp_path, "--keep-going", "all", "DATA=paper")
     assert done.returncode == 0, done.stderr

@@ -89,6 +89,10 @@ def test_a_damaged_vcf_is_refused_at_its_place(tmp_path):
     path = genotypes(tmp_path / "a.vcf", "GT 0/1 0/0", "GT 0/1")
     with pytest.raises(InputError, match="damaged or cut short: the record after 1:1000"):
         read_snps(path, samples=["two"])
+    whole = genotypes(path, *["GT 0/1 0/0"] * 9000).read_bytes()
+    path.write_bytes(gzip.compress(whole)[:-200])
+    with pytest.raises(InputError, match="damaged or cut short"):
+        read_snps(path, samples=["one"])
     path.write_bytes(bytes(range(255, 0, -1)))
     with pytest.raises(InputError, match="is not a VCF"):
         read_snps(path)
