@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -70,12 +70,18 @@ def _tidied(path: Path) -> Iterator[IO[bytes]]:
         yield original if is_binary else copy
 
 
-def _parsed(stream: IO[bytes]) -> Any:
+@contextmanager
+def _parsed(stream: IO[bytes]) -> Iterator[Any]:
     pysam.set_verbosity(0)
     try:
-        return pysam.VariantFile(stream)  # type: ignore[arg-type]
+        vcf = pysam.VariantFile(stream)  # type: ignore[arg-type]
     except ValueError:
         raise InputError("is not a VCF: it lacks the tab-separated #CHROM header") from None
+    try:
+        yield vcf
+    finally:
+        with suppress(OSError, TypeError):  # after a fault, closing fails too, and hides the cause
+            vcf.close()
 
 
 def _groups(present: list[str], samples: Sequence[str] | None) -> list[list[str]]:
