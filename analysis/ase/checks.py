@@ -114,7 +114,7 @@ class RedrawCheck(Check):
     drawn: np.ndarray
 
     UNCHECKED = "too few features"
-    CASES = "features whose counts were redrawn with nothing to find"
+    CASES = "tests of counts that were redrawn with nothing to find"
     NEEDED = "redrawn features with enough counts"
 
     @property

@@ -1,6 +1,7 @@
 """The test within groups of cells, such as cell types or clones, and the differences between the groups."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,10 +60,15 @@ class GroupASE:
     left_out: dict[str, str]
     settings: dict[str, Any]
 
-    def stacked(self, name: str = "table") -> pd.DataFrame:
-        """The ``table``, ``features`` or ``genes`` of all groups in one, with a ``group`` column."""
-        tables = {group: getattr(result, name) for group, result in self.groups.items()}
-        return pd.concat(tables, names=["group"]).reset_index("group")
+    @property
+    def table(self) -> pd.DataFrame:
+        """The ``table`` of every group, one below the other, with a column ``group``."""
+        return stacked({name: result.table for name, result in self.groups.items()})
+
+
+def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables by group as one, with a column ``group``."""
+    return pd.concat(tables, names=["group"]).reset_index("group")
 
 
 def ase_by_group(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.ase.checks import RedrawCheck, SpikeCheck
@@ -49,7 +50,10 @@ class StochasticASE:
         ``kind``, ``null``, ``procedure``, ``alpha``, the range of allelic fractions that counts as
         ``balanced``, and ``lengths``: whether they were used.
     redrawn
-        How the test did on redrawn counts; None in results of format 1.
+        How the test did on redrawn counts. This and `shares` are None in results of format 1.
+    shares
+        For each row of `table`, the observed and the expected histogram of allele A's share of a cell, in
+        fifths, over the cells with two or more counts. The expectation is for ``null_rho``.
     """
 
     features: pd.DataFrame
@@ -59,6 +63,7 @@ class StochasticASE:
     check: SpikeCheck | RedrawCheck
     settings: dict[str, Any]
     redrawn: RedrawCheck | None = None
+    shares: np.ndarray | None = None
 
     @property
     def table(self) -> pd.DataFrame:

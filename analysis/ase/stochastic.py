@@ -10,6 +10,7 @@ from scipy import special
 
 from analysis.ase.calls import FRAGILE, gene_calls, robust_calls, significance_level, testable, with_calls
 from analysis.ase.checks import RedrawCheck
+from analysis.ase.core.shares import share_histograms
 from analysis.ase.counts import AlleleCounts
 from analysis.ase.effects.rho import RhoCurves, rho_of
 from analysis.ase.effects.table import balanced_range, effect_sizes, imbalance_test
@@ -126,10 +127,17 @@ def run_test(
         genes = pooled.genes.join(_table(test, curves, size, settings).set_axis(pooled.genes.index))
         if is_published(procedure):  # the paper calls a gene when any of its SNPs is called
             by_snp = gene_calls(features, procedure=procedure, alpha=settings["alpha"])
-            genes = genes.drop(columns=["statistic", "z_score"]).assign(**by_snp)
+            genes = genes.assign(**by_snp, statistic=by_snp["mean_allelic_ratio"])
+            genes["z_score"] = _z_scores(np.log(genes["p_value"].to_numpy()))
 
-    redrawn = _check_on_redraws(test, curves)
-    return StochasticASE(features, genes, cells, test.noise, check or redrawn, settings, redrawn)
+    redrawn, tally, table = (
+        _check_on_redraws(test, curves),
+        curves.tally,
+        features if genes is None else genes,
+    )
+    null = (table[column].to_numpy(copy=True) for column in ("allelic_fraction", "null_rho"))
+    shares = share_histograms(tally.starts, tally.a, tally.n, tally.cells, *null)
+    return StochasticASE(features, genes, cells, test.noise, check or redrawn, settings, redrawn, shares)
 
 
 def fitted_null(alleles: AnnData, result: StochasticASE) -> Null:
@@ -176,7 +184,7 @@ def _table(
     centre, spread = tested["centre"].to_numpy(), tested["spread"].to_numpy()
     table = table.assign(
         statistic=tested["statistic"],
-        z_score=-special.ndtri_exp(np.minimum(log_p, -1e-15)),
+        z_score=_z_scores(log_p),
         **calls,
         status=status,
         null_rho=rho_of(centre),
@@ -186,6 +194,11 @@ def _table(
     rate = significance_level(None if published else settings["alpha"], "default")
     imbalance = imbalance_test(curves, settings["balanced"], rate)
     return pd.concat([table, effect_sizes(test.counts, curves, size, settings["kind"]), imbalance], axis=1)
+
+
+def _z_scores(log_p: np.ndarray) -> np.ndarray:
+    """P-values as normal scores, which stay finite and distinct however small a p-value is."""
+    return -special.ndtri_exp(np.minimum(log_p, -1e-15))
 
 
 def _check_on_redraws(test: RhoTest | SpikeTest, curves: RhoCurves) -> RedrawCheck:

@@ -1,152 +1,142 @@
-"""``scnoise ase`` and its report."""
+"""``scnoise ase``: test the alleles of all cells together, or of each group."""
 
+import logging
 from argparse import Namespace
-from functools import partial
+from typing import Any
 
 import pandas as pd
 from anndata import AnnData
 
-from analysis import __version__, io
-from analysis.ase import SpikeCheck, StochasticASE, allelic_correlation, enrichment, stochastic_ase
-from analysis.commands.job import Job, status_counts
-from analysis.commands.report import BENJAMINI, KIM, Panel, Report
+from analysis import io
+from analysis.ase import (
+    GroupASE,
+    SpikeCheck,
+    StochasticASE,
+    allelic_correlation,
+    ase_by_group,
+    enrichment,
+    stochastic_ase,
+)
+from analysis.ase.checks import LIMITS, Check
+from analysis.ase.counts import AlleleCounts
+from analysis.ase.groups import stacked
+from analysis.commands.ase_report import group_report, single_report
+from analysis.commands.grouping import Grouping
+from analysis.commands.job import Job, with_symbols
 from analysis.commands.spike_inputs import passing_cells, read_spike_counts
+from analysis.errors import InputError
 from analysis.io.files import about
 from analysis.io.text.gene_sets import read_gene_sets
+
+log = logging.getLogger(__name__)
+
+_OPTIONS = ("kind", "null", "procedure", "alpha", "expected_fraction", "jobs")
+_SPIKE_OPTIONS = ("spikes", "mix", "volume", "dilution", "min_spike_counts")
 
 
 def run(job: Job, args: Namespace) -> None:
     """Test each feature for stochastic allele-specific expression."""
     gene_sets = read_gene_sets(args.gene_sets) if args.gene_sets else None
-    spikes = read_spike_counts(job, args.spike_counts, args)
-    alleles = io.read_alleles(args.allele_a, args.allele_b)
+    grouping = Grouping.read(args)
+    if args.replicate and not grouping.group_by:
+        raise InputError("--replicate needs --group-by: replicates serve to compare groups")
+    alleles, spikes = _read_counts(job, args)
+    group_by, replicate = grouping.attach(alleles)
+    job.record(args.gene_sets, grouping.path)
+    options, symbols = {name: getattr(args, name) for name in _OPTIONS}, alleles.var.get("symbol")
+
+    result: StochasticASE | GroupASE
+    if group_by:
+        result = ase_by_group(alleles, spikes, group_by=group_by, replicate=replicate, **options)
+        parts = {name: _tables(part, gene_sets, args.gene_sets) for name, part in result.groups.items()}
+        kinds = next(iter(parts.values()))
+        tables = {kind: stacked({name: part[kind] for name, part in parts.items()}) for kind in kinds}
+        if result.differences is not None:
+            tables["differences"] = result.differences
+        report, summary = group_report(result, tables.get("enrichment"), symbols), _group_summary(result)
+    else:
+        result = stochastic_ase(alleles, spikes, progress=job.progress, **options)
+        tables = _tables(result, gene_sets, args.gene_sets)
+        if result.null == "spike-ins":
+            tables["correlation"] = allelic_correlation(alleles)
+        report, summary = single_report(result, tables.get("enrichment"), symbols), _summary(result)
+    for name, table in tables.items():
+        job.write_table(
+            with_symbols(table, symbols if table.index.name == "feature" else None), f"{name}.csv"
+        )
+    job.finish(report, summary, result)
+
+
+def _read_counts(job: Job, args: Namespace) -> tuple[AnnData, AnnData | None]:
+    """The alleles and any spike-ins, in the cells that pass the thresholds."""
+    if args.spike_counts is None and any(getattr(args, name) is not None for name in _SPIKE_OPTIONS):
+        raise InputError("the spike-ins' options need --spike-counts, the table that holds their counts")
+    if args.spike_counts is not None and args.spikes is None:
+        raise InputError("--spike-counts needs --spikes, the table of each spike-in's input")
+    spikes = read_spike_counts(job, args.spike_counts, args) if args.spike_counts else None
+    alleles = io.read_alleles(args.allele_a, args.allele_b, total=args.total)
     if args.features:
         io.attach_features(alleles, args.features)
-    job.record(args.allele_a, args.allele_b, args.features, args.gene_sets)
-    if not (keep := passing_cells(spikes, args)).all():
-        alleles, spikes = (
-            alleles[~alleles.obs_names.isin(spikes.obs_names[~keep])].copy(),
-            spikes[keep].copy(),
-        )
-    result = stochastic_ase(
-        alleles,
-        spikes,
-        kind=args.kind,
-        procedure=args.procedure,
-        alpha=args.alpha,
-        jobs=args.jobs,
-        progress=job.progress,
-    )
+    job.record(*io.allele_files(args.allele_a, args.allele_b), args.features)
 
-    assert isinstance(result.check, SpikeCheck)
-    job.write_table(result.features, "features.csv")
-    job.write_table(result.check.pairs, "spike_pairs.csv")
-    job.write_table(allelic_correlation(alleles), "correlation.csv")
+    if spikes is not None and not (keep := passing_cells(spikes, args)).all():
+        return alleles[~alleles.obs_names.isin(spikes.obs_names[~keep])].copy(), spikes[keep].copy()
+    if spikes is None and args.min_gene_counts is not None:
+        keep = AlleleCounts.of(alleles).library_sizes() > args.min_gene_counts
+        if not keep.any():
+            raise InputError("no cell has more allele counts than --min-gene-counts")
+        log.info("Left out %d of %d cells for too few allele counts.", (~keep).sum(), len(keep))
+        return alleles[keep].copy(), None
+    return alleles, spikes
+
+
+def _tables(
+    result: StochasticASE, gene_sets: dict[str, list[str]] | None, path: str
+) -> dict[str, pd.DataFrame]:
+    """One result's files by name. Gene sets are tested against genes of like expression."""
+    tables = {"features": result.features}
     if result.genes is not None:
-        job.write_table(result.genes, "genes.csv")
-    enriched = None
+        tables["genes"] = result.genes
+    if isinstance(result.check, SpikeCheck):
+        tables["spike_pairs"] = result.check.pairs
     if gene_sets is not None:
-        with about(args.gene_sets):
-            enriched = _enrichment(result, gene_sets)
-        job.write_table(enriched, "enrichment.csv")
+        tested = result.table.dropna(subset="p_value")
+        level = tested["mean_a"] + tested["mean_b"]
+        with about(path):
+            tables["enrichment"] = enrichment(
+                tested.index[tested["called"]], tested.index, gene_sets, expression=level
+            )
+    return tables
+
+
+def _summary(result: StochasticASE) -> dict[str, Any]:
+    def shares(check: Check) -> dict[str, Any]:
+        return {
+            "verdict": check.verdict,
+            **{f"share_below_{level}": check.share_below(level) for level in LIMITS},
+        }
+
     summary = {
+        "question": result.question,
+        "null": result.null,
         "cells": result.cells["status"].value_counts().to_dict(),
         "alpha": result.settings["alpha"],
         "features": result.features["status"].value_counts().to_dict(),
         "called": result.features["called"].sum(),
-        "spike_check": {
-            "verdict": result.check.verdict,
-            "pairs": len(result.check.pairs),
-            **{f"share_below_{level}": result.check.share_below(level) for level in (0.05, 0.001)},
-        },
+        "imbalanced": result.features["imbalanced"].sum(),
+        "balanced_fractions": result.settings["balanced"],
+        "redraw_check": result.redrawn and shares(result.redrawn),
     }
-    job.finish(_report(args, alleles, result, enriched), summary, result)
-
-
-def _enrichment(result: StochasticASE, gene_sets: dict[str, list[str]]) -> pd.DataFrame:
-    """Called genes against tested genes of like expression."""
-    tested = (result.features if result.genes is None else result.genes).dropna(subset="p_value")
-    levels = (result.features["mean_a"] + result.features["mean_b"])[tested.get("top_snp", tested.index)]
-    return enrichment(
-        tested.index[tested["called"]], tested.index, gene_sets, expression=levels.set_axis(tested.index)
-    )
-
-
-def _report(
-    args: Namespace, alleles: AnnData, result: StochasticASE, enriched: pd.DataFrame | None
-) -> Report:
-    from analysis.plots import ase as plots
-
-    tested = result.features.dropna(subset="p_value").sort_values("p_value")
-    finding = (
-        f"{tested['called'].sum():,} of {len(tested):,} tested features show stochastic allelic expression"
-    )
     if result.genes is not None:
-        finding += f", as do {result.genes['called'].sum():,} of {result.genes['p_value'].count():,} genes"
-    report = Report(
-        "Stochastic allele-specific expression",
-        f"{finding}, {_rule(result)}. {result.check.message}",
-        _methods(args, result),
-        [KIM, BENJAMINI],
-    )
-    report.table(status_counts(result.features["status"], "features"))
-    report.table(status_counts(result.cells["status"], "cells"))
-    report.heading("Diagnostics")
-    panels: list[Panel] = [partial(plots.calibration, check=result.check)]
-    if len(tested):
-        panels += [partial(panel, result=result) for panel in (plots.p_values, plots.ratio_by_expression)]
-    report.figure(
-        panels,
-        "Pairs of spike-ins with equal input cannot differ biologically, so their p-values should not rise "
-        "above the diagonal. Then the features' p-values, and their allelic ratios by expression.",
-    )
-    examples = tested[tested["status"] == "ok"]
-    if "gene" in examples:  # the SNPs of a gene look alike
-        examples = examples[~examples["gene"].duplicated() | examples["gene"].isna()]
-    level = examples["mean_a"] + examples["mean_b"]
-    scatter = partial(plots.allele_scatter, alleles=alleles, result=result)
-    report.heading("Best and worst fits to technical noise")
-    report.figure(
-        [partial(scatter, feature=name) for name in examples[level >= level.median()].index[::-1][:3]],
-        "Well-expressed features that technical noise explains best. Each dot is a cell.",
-    )
-    report.figure(
-        [partial(scatter, feature=name) for name in examples.index[:3]],
-        "The features that it explains worst: the strongest evidence of stochastic allelic expression.",
-    )
-    report.heading("Results")
-    columns = ["gene", "cells", "mean_a", "mean_b", "mean_allelic_ratio", "p_value", "q_value", "called"]
-    report.table(tested.filter(columns), "The tested features; features.csv lists every one.")
-    if result.genes is not None:
-        report.table(
-            result.genes.dropna(subset="p_value").sort_values("p_value"), "By gene, as in genes.csv."
-        )
-    if enriched is not None:
-        report.table(
-            enriched,
-            "Gene sets among the called genes, against tested genes of like expression, as in "
-            "enrichment.csv.",
-        )
-    return report
+        summary["genes_called"] = result.genes["called"].sum()
+    if isinstance(result.check, SpikeCheck):
+        summary["spike_check"] = shares(result.check) | {"pairs": len(result.check.pairs)}
+    return summary
 
 
-def _rule(result: StochasticASE) -> str:
-    alpha = result.settings["alpha"]
-    if result.settings["procedure"] == "published":
-        return f"at P < {alpha:g}"
-    return f"at a false discovery rate of {100 * alpha:g}%"
-
-
-def _methods(args: Namespace, result: StochasticASE) -> str:
-    cells = (result.cells["status"] != "no counts").sum()
-    null = (
-        "the paper's null model"
-        if args.procedure == "published"
-        else "a beta-binomial null for each cell's split between the alleles"
-    )
-    return (
-        f"Allelic {'UMI' if args.kind == 'umi' else 'read'} counts in {cells:,} cells were tested for more "
-        "cell-to-cell variation in their balance than technical noise produces, following Kim et al. (2015), "
-        f"with scnoise {__version__} and {null}. Technical noise was estimated from spike-ins. Calls were "
-        f"made {_rule(result)}; q-values follow Benjamini & Hochberg (1995). {result.check.message}"
-    )
+def _group_summary(result: GroupASE) -> dict[str, Any]:
+    groups = {name: _summary(part) for name, part in result.groups.items()}
+    summary = {key: next(iter(groups.values()))[key] for key in ("question", "null", "alpha")}
+    if result.differences is not None:
+        summary["differences"] = result.differences.filter(like="_differs").sum().to_dict()
+    return summary | {"groups": groups, "left_out": result.left_out}

@@ -11,7 +11,8 @@ _PANELS = {
     "kinetics_counts": ["gene_fit", "marginal"],
     "kinetics_comparison": ["agreement", "size_against_frequency", "volcano"],
     "noise": ["detection", "fraction_by_expression", "spike_response", "technical_fit", "variance_terms"],
-    "ase": ["allele_scatter", "calibration", "ratio_by_expression"],
+    "ase_effects": ["allele_shares", "allelic_differences", "imbalance", "noise_split", "rho_by_expression"],
+    "ase": ["allele_scatter", "allelic_p_values", "calibration", "ratio_by_expression"],
     "genes": ["label_genes", "show_symbols"],
 }
 _MODULES = {name: module for module, names in _PANELS.items() for name in names}

@@ -13,7 +13,7 @@ from analysis.ase import MONOALLELIC, SpikeCheck, StochasticASE, allelic_ratio
 from analysis.ase.checks import Check
 from analysis.ase.counts import LAYERS
 from analysis.plots import style
-from analysis.plots.common import dots, no_data, plain, quantiles
+from analysis.plots.common import dots, label_genes, no_data, plain, quantiles
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -23,23 +23,32 @@ MOLECULES = "Estimated molecules per cell"
 MODEL_COLORS = {"observed": style.BLACK, "T": style.TEAL, "T+B": style.ORANGE}
 #: Binned curves have this many bins a decade, and leave out bins with fewer features than the second number.
 BINS_PER_DECADE, MIN_PER_BIN = 3, 10
+#: At most this many genes of a panel are named.
+NAMED = 8
 
 
 def calibration(ax: Axes, check: Check) -> None:
-    """The p-values of held-out spike-in pairs, which should stay on or below the diagonal."""
+    """The p-values of a check on spike-ins or on redrawn counts, which should not pass the diagonal."""
     if not len(check.p_values):
-        no_data(ax, "No two detected spike-ins have the same input")
+        no_data(ax, f"There are no {check.NEEDED}")
         return
-    cases = "spike-in pairs" if isinstance(check, SpikeCheck) else "redrawn features"
+    cases = "spike-in pairs" if isinstance(check, SpikeCheck) else "redrawn tests"
     quantiles(ax, check.p_values)
     ax.set_title(f"{len(check.p_values)} {cases}: {check.verdict}")
 
 
-def p_values(ax: Axes, result: StochasticASE) -> None:
-    """A histogram of the p-values of features that show both alleles."""
-    tested = result.features.loc[result.features["status"] == "ok", "p_value"]
+def allelic_p_values(ax: Axes, result: StochasticASE) -> None:
+    """A histogram of the p-values of genes that show both alleles."""
+    tested = result.table.loc[result.table["status"] != "one allele only", "p_value"].dropna()
     ax.hist(tested, np.linspace(0, 1, 21).tolist(), color=style.TEAL)
-    ax.set(xlabel="P-value", ylabel="Features", xlim=(0, 1))
+    ax.set(xlabel="P-value", ylabel="Genes", xlim=(0, 1))
+
+
+def called_dots(ax: Axes, x: pd.Series, y: pd.Series, called: pd.Series, label: str) -> None:
+    """A dot for each gene of the index. Called ones are coloured, and the first few of them are named."""
+    dots(ax, x[~called], y[~called], style.GREY, genes=x.index[~called])
+    dots(ax, x[called], y[called], style.ORANGE, genes=x.index[called], label=label)
+    label_genes(ax, x[called][:NAMED], y[called][:NAMED], x.index[called][:NAMED])
 
 
 def binned(level: ArrayLike, values: ArrayLike) -> pd.DataFrame:
@@ -63,11 +72,11 @@ def curve(
 
 
 def ratio_by_expression(ax: Axes, result: StochasticASE) -> None:
-    """Each feature's mean allelic ratio against its expression, with the called ones marked."""
-    features = result.features[result.features["cells"] > 0]
-    for called, color, label in ((False, style.GREY, "not called"), (True, style.ORANGE, "stochastic")):
-        part = features[features["called"] == called]
-        dots(ax, part["mean_a"] + part["mean_b"], part["mean_allelic_ratio"], color, label=label)
+    """Each gene's mean allelic ratio against its expression, with the called ones marked."""
+    table = result.features if "mean_a" not in result.table else result.table  # genes of format 1 have none
+    table = table.dropna(subset="p_value").sort_values("p_value")
+    level = table["mean_a"] + table["mean_b"]
+    called_dots(ax, level, table["mean_allelic_ratio"], table["called"], "stochastic")
     ax.set(xscale="log", xlabel=COUNTS, ylabel="Mean allelic ratio", ylim=(0.48, 1.02))
     ax.legend(loc="lower left", markerscale=2)
 
@@ -103,7 +112,7 @@ def allele_scatter(ax: Axes, alleles: AnnData, result: StochasticASE, feature: s
     size = result.cells.loc[result.cells["status"] != "no counts", "gene_size_factor"].to_numpy()
     a, b = (counts / size for counts in feature_counts(alleles, result, feature))
     dots(ax, a, b, clip_on=False)
-    top = max(a.max(), b.max(), 1)
+    top = np.nanmax([*a, *b, 1])
     limits = (-0.04 * top, 1.04 * top)
     ax.set(xlim=limits, ylim=limits, xlabel="Allele A, normalised count", ylabel="Allele B, normalised count")
     ax.set_title(f"{plain(feature)}\nP = {result.features.loc[feature, 'p_value']:.2g}")

@@ -1,0 +1,62 @@
+"""The controls that real hybrid cells offer; ``benchmarks/ase_controls.py`` has all of them."""
+
+import numpy as np
+import pytest
+
+from analysis.ase import ase_by_group, redraw_binomially, stochastic_ase
+from analysis.datasets import hybrids, spike_in
+from tests.ase.hybrids import halves_as_alleles, summed_by_gene
+
+
+@pytest.fixture(scope="module")
+def organoids(shared):
+    files = {
+        "b6": "organoid_b6.rda",
+        "total": "organoid_total.rda",
+        "cells": "organoid_cells.xlsx",
+        "genes": "mouse_genes.rda",
+    }
+    return hybrids.organoids(**{key: shared / "mirror" / name for key, name in files.items()})
+
+
+@pytest.fixture(scope="module")
+def reinius(shared):
+    return spike_in.reinius(table=shared / "mirror/reinius_snps.rda")
+
+
+def test_x_inactivation_is_found_in_every_clone(organoids):
+    on_x = (organoids.var["chromosome"] == "X").to_numpy()
+    clones = ase_by_group(organoids, group_by="clone", kind="umi").groups
+    assert (on_x.sum(), len(clones)) == (28, 4)
+    for result in clones.values():
+        assert result.features["called"][on_x].sum() >= 25
+        assert result.features["called"][~on_x].mean() <= 0.03
+        assert result.check.verdict == "holds"
+
+
+@pytest.mark.parametrize("null", ["expression", "binomial"])
+def test_imprinting_is_imbalance_and_redrawn_counts_give_nothing(organoids, null):
+    clone = organoids[organoids.obs["clone"] == "clone4"].copy()
+    meg3 = stochastic_ase(clone, kind="umi", null=null).features.loc["Meg3"]
+    assert meg3["imbalanced"]
+    assert not meg3["called"]
+    assert not stochastic_ase(redraw_binomially(clone), kind="umi", null=null).features["called"].any()
+
+
+def test_two_active_x_chromosomes_give_nothing_and_their_silencing_raises_rho(shared):
+    cells = hybrids.pacini(b6=shared / "mirror/pacini_b6.RData", cast=shared / "mirror/pacini_cast.RData")
+    result = ase_by_group(cells[cells.obs["day"].isin([0, 4])], group_by="day", kind="umi")
+    assert result.groups["0"].features["called"].mean() <= 0.02
+    on_x = result.differences[(cells.var["chromosome"] == "X") & result.differences["rho_differs"]]
+    assert len(on_x) >= 5
+    assert (on_x["rho_highest"] == "4").all()
+
+
+@pytest.mark.parametrize("rows", ["snps", "genes"])
+def test_split_cells_give_nothing(reinius, rows):
+    halves = halves_as_alleles(reinius)
+    table = stochastic_ase(halves if rows == "snps" else summed_by_gene(halves), kind="reads").table
+    p_values = table["p_value"].dropna()
+    assert len(p_values) > 300
+    assert np.mean(p_values < 0.05) <= 0.08
+    assert np.mean(p_values < 0.001) <= 0.01
