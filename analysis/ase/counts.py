@@ -17,7 +17,7 @@ MAX_COUNT = 2**31 - 1
 #: Dense blocks of features hold about this many counts.
 BLOCK = 100_000
 #: An AnnData is read in pieces of about this many stored values.
-PIECE = 1_000_000
+PIECE = 200_000
 
 Layer: TypeAlias = np.ndarray | sparse.sparray | sparse.spmatrix
 

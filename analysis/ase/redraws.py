@@ -12,10 +12,11 @@ def redrawn(counts: AlleleCounts, theta: np.ndarray | None, rng: np.random.Gener
     """Beta-binomial counts at each feature's own fraction and at logit ρ = `theta`; binomial without it."""
     tally, lengths = counts.tally, np.diff(counts.starts)
     p = np.repeat(tally.sum(tally.a) / np.maximum(tally.sum(tally.n), 1), lengths)
+    totals, entries = counts.entries[:, 1] + counts.entries[:, 2].astype(np.int64), counts.entries.copy()
     if theta is not None:
-        size, p = np.repeat(np.exp(-theta), lengths), np.clip(p, 1e-9, 1 - 1e-9)
-        p = rng.beta(p * size, (1 - p) * size)
-    totals, entries = counts.entries[:, 1:].sum(axis=1), counts.entries.copy()
+        varies = (totals > 1) & (p > 0) & (p < 1)  # a single count is drawn with the mean fraction anyway
+        size = np.repeat(np.exp(-theta), lengths)[varies]
+        p[varies] = rng.beta(p[varies] * size, (1 - p[varies]) * size)
     entries[:, 1] = rng.binomial(totals, p)
     entries[:, 2] = totals - entries[:, 1]
     return replace(counts, entries=entries)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.ase.calls import FRAGILE
 from analysis.ase.checks import RedrawCheck, SpikeCheck
 from analysis.ase.settings import NullName
 from analysis.ase.spike_ins.model import AlleleNoise
@@ -19,8 +20,13 @@ YARDSTICKS = {
     "binomial": "random sampling of molecules explains",
     "spike-ins": "the technical noise of spike-ins explains",
 }
-#: Under the binomial null, a warning is given when the median ρ and the share of calls are both above these.
-BINOMIAL_RHO, BINOMIAL_CALLS = 0.01, 0.05
+#: A warning is given when the median p-value of at least this many genes is below this, for these reasons.
+MIN_FOR_MEDIAN, SUSPECT_MEDIAN = 20, 0.25
+EXCUSES = {
+    "binomial": "Bursts do that, but so does a molecule that yields several UMIs. Counts cannot tell which.",
+    "spike-ins": "Bursts do that, but so do rows that add up SNPs, which count a molecule several times, and "
+    "spike-ins from other cells than these.",
+}
 
 
 @stored("ase.StochasticASE")
@@ -96,7 +102,7 @@ class StochasticASE:
         tested = self.features[self.features["status"] == "ok"]
         level = tested["mean_a"] + tested["mean_b"]
         top = tested.loc[level >= level.quantile(0.75), "p_value"]
-        return bool(self.null == "spike-ins" and len(top) >= 20 and top.median() > 0.99)
+        return bool(self.null == "spike-ins" and len(top) >= MIN_FOR_MEDIAN and top.median() > 0.99)
 
     @property
     def warnings(self) -> list[str]:
@@ -109,12 +115,13 @@ class StochasticASE:
                 "reads; effective lengths of the features, with those of the spike-ins, allow for that. The "
                 "null of like expression does not need them."
             )
-        if self.null == "binomial":
-            tested = self.table[self.table["status"] == "ok"]
-            if tested["rho"].median() > BINOMIAL_RHO and tested["called"].mean() > BINOMIAL_CALLS:
-                found.append(
-                    f"Even the median gene varies more than binomially (ρ = {tested['rho'].median():.2g}). "
-                    "Bursts do that, but so does a molecule that yields several UMIs, and counts cannot tell "
-                    "which."
-                )
+        tested = self.table[self.table["status"].isin(["ok", FRAGILE])]
+        if (
+            self.null != "expression"
+            and len(tested) >= MIN_FOR_MEDIAN
+            and tested["p_value"].median() < SUSPECT_MEDIAN
+        ):
+            found.append(
+                f"Even the median gene varies more than {YARDSTICKS[self.null]}. {EXCUSES[self.null]}"
+            )
         return found

@@ -31,6 +31,11 @@ def bursting(rng, cells, genes, bursts, size, shared_cv2=0.0):
     return annotated(*(rng.poisson(level * rng.gamma(k, 1, (cells, genes))) for k in bursts))
 
 
+def coverage(table, name, truth):
+    """The share of a column's intervals that hold the truth."""
+    return np.mean((table[f"{name}_low"] <= truth) & (truth <= table[f"{name}_high"]))
+
+
 def summed_by_gene(snps):
     """Gene rows that count a read once for each SNP that it covers."""
     codes, genes = pd.factorize(snps.var["gene"].astype(str))

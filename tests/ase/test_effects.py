@@ -10,15 +10,11 @@ from analysis.ase import stochastic_ase
 from analysis.ase.counts import AlleleCounts
 from analysis.ase.effects.fraction import Fraction
 from analysis.ase.effects.rho import RhoCurves
-from tests.ase.hybrids import annotated, beta_binomial, bursting
+from tests.ase.hybrids import annotated, beta_binomial, bursting, coverage
 
 
 def fitted(alleles, **options):
     return stochastic_ase(alleles, kind="umi", null="binomial", **options).features
-
-
-def coverage(table, name, truth):
-    return np.mean((table[f"{name}_low"] <= truth) & (truth <= table[f"{name}_high"]))
 
 
 @pytest.mark.parametrize(

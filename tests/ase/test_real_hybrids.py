@@ -4,19 +4,16 @@ import numpy as np
 import pytest
 
 from analysis.ase import ase_by_group, redraw_binomially, stochastic_ase
-from analysis.datasets import hybrids, spike_in
+from analysis.datasets import genes, hybrids, spike_in
 from tests.ase.hybrids import halves_as_alleles, summed_by_gene
 
 
 @pytest.fixture(scope="module")
 def organoids(shared):
-    files = {
-        "b6": "organoid_b6.rda",
-        "total": "organoid_total.rda",
-        "cells": "organoid_cells.xlsx",
-        "genes": "mouse_genes.rda",
-    }
-    return hybrids.organoids(**{key: shared / "mirror" / name for key, name in files.items()})
+    files = {"b6": "organoid_b6.rda", "total": "organoid_total.rda", "cells": "organoid_cells.xlsx"}
+    paths = {key: shared / "mirror" / name for key, name in files.items()}
+    known = genes.r_coordinates(workspace=shared / "mirror/mouse_genes.rda")
+    return hybrids.organoids(**paths, load=lambda _: known, genes="")
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from analysis.compiled import kernel
+from analysis.compiled import kernel, routine
 
 #: Pairs of counts below this are tallied; a larger pair is rarely seen twice, and keeps its own row.
 TALLIED = 64
@@ -13,34 +13,50 @@ TALLIED = 64
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # the indptr, indices and data of a CSR matrix
 
 
+@routine
+def _scatter(layers: tuple[Rows, Rows], first_cell: int, ends: np.ndarray, entries: np.ndarray) -> None:
+    """`file_by_feature`, one count at a time, into `entries` that start as zeros."""
+    last_cell = np.full(len(ends), -1)
+    for cell in range(len(layers[0][0]) - 1):
+        any_missing = False
+        for allele in range(2):
+            indptr, features, counts = layers[allele]
+            for k in range(indptr[cell], indptr[cell + 1]):
+                if counts[k] == 0:
+                    continue
+                i = features[k]
+                ends[i] += last_cell[i] != cell
+                last_cell[i] = cell
+                if len(entries):
+                    entries[ends[i] - 1, 0] = first_cell + cell
+                    entries[ends[i] - 1, 1 + allele] += counts[k]
+                    any_missing |= counts[k] < 0
+        if any_missing:
+            for indptr, features, counts in layers:
+                for k in range(indptr[cell], indptr[cell + 1]):
+                    if counts[k] < 0:
+                        entries[ends[features[k]] - 1, 1:] = 0
+
+
 @kernel
 def file_by_feature(
     layers: tuple[Rows, Rows], first_cell: int, ends: np.ndarray, entries: np.ndarray
 ) -> None:
-    """Append some cells to their features, advancing `ends`. With no room in `entries`, only count.
+    """Append some cells to their features, advancing `ends`. If `entries` is empty, only count.
 
-    `layers` are the two alleles, cells x features, with -1 for a missing value.
+    `layers` are the two alleles, cells x features, with -1 for a missing value. The cells are first sorted in
+    a buffer that fits the processor's cache, which is faster than scattering them over all the rows.
     """
-    values = np.zeros((len(ends), 2), np.int64)
-    for cell in range(len(layers[0][0]) - 1):
-        for column in range(2):
-            indptr, features, data = layers[column]
-            for k in range(indptr[cell], indptr[cell + 1]):
-                values[features[k], column] += data[k]
-        for column in range(2):
-            indptr, features, _ = layers[column]
-            for k in range(indptr[cell], indptr[cell + 1]):
-                i = features[k]
-                a, b = values[i, 0], values[i, 1]
-                if a == b == 0:
-                    continue
-                if len(entries):
-                    missing = min(a, b) < 0
-                    entries[ends[i], 0] = first_cell + cell
-                    entries[ends[i], 1] = 0 if missing else a
-                    entries[ends[i], 2] = 0 if missing else b
-                ends[i] += 1
-                values[i, 0] = values[i, 1] = 0
+    lengths = np.zeros_like(ends)
+    _scatter(layers, first_cell, lengths, entries[:0])
+    if len(entries):
+        buffer, buffer_ends = np.zeros((lengths.sum(), 3), np.int32), np.cumsum(lengths) - lengths
+        _scatter(layers, first_cell, buffer_ends, buffer)
+        for i in range(len(ends)):
+            for k in range(lengths[i]):
+                for column in range(3):
+                    entries[ends[i] + k, column] = buffer[buffer_ends[i] - lengths[i] + k, column]
+    ends += lengths
 
 
 @kernel
@@ -98,45 +114,55 @@ def distinct_pairs(starts: np.ndarray, entries: np.ndarray) -> tuple[np.ndarray,
 
 @kernel
 def noise_parts(starts: np.ndarray, entries: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Features x (shared CV², its standard error, allelic CV², its standard error).
+    """(Shared CV², allelic CV²) x (estimate, its standard error, its skewness) x features.
 
-    With size factors s, R_ab = (Σab / Σs²) / (Σa Σb / (Σs)²) estimates 1 + shared. R_aa and R_bb take
-    a(a - 1) and b(b - 1) for ab, which leaves out sampling noise, and also hold that allele's own part.
-    The errors sum the squares of each cell's first-order influence; cells without counts enter through the
-    power sums of s alone.
+    With size factors s, R_ab = Σs · Σ(ab / s) / (Σa · Σb) estimates 1 + shared. R_aa and R_bb take a(a - 1)
+    and b(b - 1) for ab, which leaves out sampling noise, and also hold that allele's own part. The errors sum
+    each cell's first-order influence; a cell without counts has one only through Σs, and adds little skew.
     """
-    parts = np.full((len(starts) - 1, 4), np.nan)
-    all1, all2, all3, all4 = size.sum(), (size**2).sum(), (size**3).sum(), (size**4).sum()
-    for i in range(len(parts)):
-        s1, s2, s3, s4 = all1, all2, all3, all4
+    parts = np.full((2, 3, len(starts) - 1), np.nan)
+    all_sizes, all_squares, per_size = size.sum(), (size**2).sum(), np.where(size > 0, 1 / size, 0)
+    for i in range(len(starts) - 1):
+        sizes, squares = all_sizes, all_squares
         sum_a = sum_b = sum_aa = sum_bb = sum_ab = 0.0
         for k in range(starts[i], starts[i + 1]):
-            a, b = float(entries[k, 1]), float(entries[k, 2])
+            cell, a, b = entries[k, 0], float(entries[k, 1]), float(entries[k, 2])
             sum_a, sum_b = sum_a + a, sum_b + b
-            sum_aa, sum_bb, sum_ab = sum_aa + a * (a - 1), sum_bb + b * (b - 1), sum_ab + a * b
+            sum_aa += a * (a - 1) * per_size[cell]
+            sum_bb += b * (b - 1) * per_size[cell]
+            sum_ab += a * b * per_size[cell]
             if a + b == 0:
-                s = size[entries[k, 0]]
-                s1, s2, s3, s4 = s1 - s, s2 - s**2, s3 - s**3, s4 - s**4
+                sizes, squares = sizes - size[cell], squares - size[cell] ** 2
         if sum_a == 0 or sum_b == 0:
             continue
-        per_a, per_b, per_s1, per_s2, scale = 1 / sum_a, 1 / sum_b, 1 / s1, 1 / s2, s1 * s1 / s2
+        per_a, per_b, per_sizes = 1 / sum_a, 1 / sum_b, 1 / sizes
         r_aa, r_bb, r_ab = (
-            scale * sum_aa * per_a**2,
-            scale * sum_bb * per_b**2,
-            scale * sum_ab * per_a * per_b,
+            sizes * sum_aa * per_a**2,
+            sizes * sum_bb * per_b**2,
+            sizes * sum_ab * per_a * per_b,
         )
         allelic = (r_aa + r_bb) / 2 - r_ab
 
-        through_sizes = 4 * s2 / s1**2 - 4 * s3 / (s1 * s2) + s4 / s2**2
-        shared_variance, allelic_variance = r_ab**2 * through_sizes, allelic**2 * through_sizes
+        shared_variance, allelic_variance = (
+            (r_ab * per_sizes) ** 2 * squares,
+            (allelic * per_sizes) ** 2 * squares,
+        )
+        shared_third = allelic_third = 0.0
         for k in range(starts[i], starts[i + 1]):
-            x, y, s = entries[k, 1] * per_a, entries[k, 2] * per_b, size[entries[k, 0]]
-            by_size = s * (2 * per_s1 - s * per_s2)
+            cell, x, y = entries[k, 0], entries[k, 1] * per_a, entries[k, 2] * per_b
+            if x + y == 0:
+                continue
+            by_size, scale = size[cell] * per_sizes, sizes * per_size[cell]
             on_shared = scale * x * y - r_ab * (x + y)
             on_alleles = scale * (x * (x - per_a) + y * (y - per_b)) / 2 - r_aa * x - r_bb * y
             on_allelic = on_alleles - on_shared
             shared_variance += on_shared * (on_shared + 2 * r_ab * by_size)
             allelic_variance += on_allelic * (on_allelic + 2 * allelic * by_size)
-        parts[i, 0], parts[i, 1] = r_ab - 1, np.sqrt(max(shared_variance, 0))
-        parts[i, 2], parts[i, 3] = allelic, np.sqrt(max(allelic_variance, 0))
+            shared_third += (on_shared + r_ab * by_size) ** 3
+            allelic_third += (on_allelic + allelic * by_size) ** 3
+        for part, (value, variance, third) in enumerate(
+            ((r_ab - 1, shared_variance, shared_third), (allelic, allelic_variance, allelic_third))
+        ):
+            error = np.sqrt(max(variance, 1e-24))
+            parts[part, 0, i], parts[part, 1, i], parts[part, 2, i] = value, error, third / error**3
     return parts

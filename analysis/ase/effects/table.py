@@ -21,9 +21,8 @@ def effect_sizes(counts: AlleleCounts, curves: RhoCurves, size: np.ndarray, kind
     if kind == "umi":  # a molecule's many reads would pass for a burst
         estimates["bursts_a"] = _bursts(share, rho)
         estimates["bursts_b"] = _bursts((1 - share[0], 1 - share[2], 1 - share[1]), rho)
-    shared, shared_error, allelic, allelic_error = noise_parts(counts.starts, counts.entries, size).T
-    for name, value, error in (("shared_cv2", shared, shared_error), ("allelic_cv2", allelic, allelic_error)):
-        estimates[name] = value, value - Z_95 * error, value + Z_95 * error
+    shared, allelic = noise_parts(counts.starts, counts.entries, size)
+    estimates |= {"shared_cv2": _skewed(*shared), "allelic_cv2": _skewed(*allelic)}
     return pd.DataFrame(
         {
             name + suffix: values
@@ -55,6 +54,17 @@ def imbalance_test(curves: RhoCurves, balanced: tuple[float, float], alpha: floa
     )
     names = {"p_value": "imbalance_p_value", "q_value": "imbalance_q_value", "called": "imbalanced"}
     return calls[list(names)].rename(columns=names)
+
+
+def _skewed(value: np.ndarray, error: np.ndarray, skewness: np.ndarray) -> Estimate:
+    """Hall's (1992) interval for an estimate that a few large counts can move."""
+
+    def end(z: float) -> np.ndarray:
+        shifted = z - skewness / 6
+        root = np.cbrt(1 + skewness * shifted)
+        return value - error * 3 * shifted / (root**2 + root + 1)
+
+    return value, end(Z_95), end(-Z_95)
 
 
 def _bursts(share: Estimate, rho: Estimate) -> Estimate:
