@@ -1,6 +1,12 @@
 """What a reader does with a report."""
 
+from analysis.cli import main
 from tests.browser.layout import layout_faults
+
+
+def run(command, *words, out):
+    assert main([command, *map(str, words), "--out", str(out), "--quiet"]) == 0
+    return out
 
 
 def open_report(open_page, folder, *arguments):

@@ -58,6 +58,7 @@ function showLookup(section, lookup, library) {
     charts.ariaBusy = "true";
     await library;
     const {intervals, counts} = chartsOf(lookup, gene, rows);
+    charts.classList.toggle("many", intervals.length + counts.length > 2);
     for (const chart of [...intervals, ...counts]) {
       await new Promise(resolve => setTimeout(resolve));  // typing goes first
       if (mine !== turn) return;

@@ -194,7 +194,7 @@ class Report:
         )
         environment.filters["public"] = folder_remover(record)
         warned = [
-            Check("caution", "Warning", line)
+            Check("caution", "", line)
             for line, is_warning in log.items()
             if is_warning and not any(line in check.text for check in self.checks)
         ]

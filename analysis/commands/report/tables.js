@@ -122,7 +122,7 @@ function addControls(table, columns, rows, called, DataTable) {
     lengthMenu: [PAGE_LENGTH, 50, 200],
     language: {entries: {_: "rows", 1: "row"}, zeroRecords: "No row passes these filters"},
     layout: {
-      topStart: called ? element("label", {}, onlyCalled, ` Only the ${count} called (●)`) : null,
+      topStart: called?.includes(true) ? element("label", {}, onlyCalled, ` Only the ${count} called (●)`) : null,
       topEnd: null,
       bottomStart: {paging: {numbers: false, firstLast: false}},
       bottomEnd: ["info", "pageLength"],
