@@ -61,7 +61,7 @@ def test_every_form_of_a_vcf_gives_the_same_snps(tmp_path):
     plain = genotypes(tmp_path / "a.vcf", "GT 0/1 0/0", "GT 1|0 0/0")
     text = plain.read_text()
     forms = {
-        "gzip.vcf.gz": gzip.compress(text.encode()),
+        "gzip.vcf.gz": gzip.compress((text + "\n").encode("utf-8-sig")),
         "windows.vcf": (text + "\n").replace("\n", "\r\n").encode("utf-8-sig"),
         "bare.txt": text[text.index("#CHROM") :].encode(),
         "4.4.vcf": text.replace("4.2", "4.4").replace("0/1", "/0/1").replace("1|0", "|1|0").encode(),
@@ -91,7 +91,7 @@ def test_a_damaged_vcf_is_refused_at_its_place(tmp_path):
         read_snps(path, samples=["two"])
     whole = genotypes(path, *["GT 0/1 0/0"] * 9000).read_bytes()
     path.write_bytes(gzip.compress(whole)[:-200])
-    with pytest.raises(InputError, match="damaged or cut short"):
+    with pytest.raises(InputError, match="damaged"):
         read_snps(path, samples=["one"])
     path.write_bytes(bytes(range(255, 0, -1)))
     with pytest.raises(InputError, match="is not a VCF"):

@@ -1,5 +1,6 @@
 """Where two alleles differ, according to a VCF or BCF file."""
 
+import gzip
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ REFERENCE, ALTERNATIVE = "REF", "ALT"
 #: The phase set of variants whose allele A is on one copy of the whole chromosome.
 WHOLE_CHROMOSOME = "all"
 UNPHASED = "unphased"
-_BINARY = (b"\x1f\x8b", b"BCF")  # how gzip, bgzip and BCF files begin
+_GZIP, _BGZIP, _BCF = b"\x1f\x8b", b"\x1f\x8b\x08\x04", b"BCF"  # how such files begin
 
 
 class Difference(NamedTuple):
@@ -58,16 +59,20 @@ def differences(path: PathLike, samples: Sequence[str] | None) -> Iterator[Diffe
 
 @contextmanager
 def _tidied(path: Path) -> Iterator[IO[bytes]]:
-    """The file or, of plain text, a copy without what htslib refuses: a byte-order mark, blank lines."""
+    """A bgzip or BCF file, or else a copy without what htslib refuses: a byte-order mark, blank lines."""
     with path.open("rb", buffering=0) as original, tempfile.TemporaryFile() as copy:
-        is_binary = original.read(3).startswith(_BINARY)
-        original.seek(0)
-        if not is_binary:
-            copy.write(b"##fileformat=VCFv4.4\n")  # which allows all that older versions do
-            with path.open(encoding="utf-8-sig", errors="replace") as lines:
-                copy.writelines(f"{line.rstrip()}\n".encode() for line in lines if not line.isspace())
-            copy.seek(0)
-        yield original if is_binary else copy
+        start = original.read(4)
+        if is_text := not start.startswith((_BGZIP, _BCF)):
+            opener: Any = gzip.open if start.startswith(_GZIP) else open
+            with (
+                opener(path, "rt", encoding="utf-8-sig", errors="replace") as lines,
+                gzip.open(copy, "wt", compresslevel=1, encoding="utf-8") as tidy,
+            ):
+                tidy.write("##fileformat=VCFv4.4\n")  # which allows all that older versions do
+                tidy.writelines(f"{line.rstrip()}\n" for line in lines if not line.isspace())
+        stream = copy if is_text else original
+        stream.seek(0)
+        yield stream
 
 
 @contextmanager
