@@ -39,9 +39,8 @@ class Sites:
         self.ranges = {name: (edges[k], edges[k + 1]) for k, name in enumerate(chromosomes)}
         self.positions = ordered["position"].to_numpy(np.int64) - 1
         bases = ordered.reindex(columns=["base_a", "base_b", "base_ref"])
-        self.bases = np.column_stack([bases[name].map(BASE_CODES).fillna(-1) for name in bases]).astype(
-            np.int8
-        )
+        base_codes = [bases[name].map(BASE_CODES).fillna(-1) for name in bases]
+        self.bases = np.column_stack(base_codes).astype(np.int8)
 
         described = ordered.reindex(columns=["gene", "phase_set"])
         #: Each site's gene, as an index into `gene_names`; -1 for none.
