@@ -111,9 +111,14 @@ def laws(study: Study, name: str) -> pd.DataFrame:
 
 
 @step
-def barcodes(study: Study, name: str) -> dict[str, Any]:
-    """Every barcode's UMI ``totals``, the ``threshold`` that was used, and the automatic ``knee``."""
+def barcodes(study: Study, name: str) -> dict[str, Any] | None:
+    """Every barcode's UMI ``totals``, the ``threshold`` that was used, and the automatic ``knee``.
+
+    None if the data set holds only the cells and genes that the authors selected.
+    """
     adata, given = study.load(name), study.dataset(name).min_umis
+    if adata.uns.get("selected"):
+        return None
     knee = knee_threshold(adata)
     return {"totals": cell_totals(adata), "threshold": knee if given is None else given, "knee": knee}
 

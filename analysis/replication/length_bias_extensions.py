@@ -68,39 +68,26 @@ def simulated_exponents(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _total_scores(fits: dict[str, Fit]) -> pd.Series:
-    """Each fit's log-likelihood, summed over the genes that all of them fitted."""
-    return pd.DataFrame({label: one.genes["log_likelihood"] for label, one in fits.items()}).dropna().sum()
-
-
 @step
-def exponents(study: Study, name: str) -> pd.DataFrame:
-    """A data set's exponent, by ``variant``, and its ``gain`` in log-likelihood over an exponent of 1.
+def exponents(study: Study, name: str, variants: bool) -> pd.DataFrame:
+    """A data set's exponent, by ``variant``: with all cells as equals, and if asked in other ways.
 
-    The variants are those that the data allow: all cells as equals, with size factors, the commonest cell
-    type alone, and poly(A) tract count in place of length. The gain of the last is over length to the
-    power 1, on the same genes.
+    The other `variants` are those that the data allow: with size factors, the commonest cell type alone, and
+    poly(A) tract count in place of length. The last has its ``gain`` in log-likelihood over length.
     """
     adata, selected = study.counts(name), genes(study, name)
-    variants: dict[str, tuple[anndata.AnnData, np.ndarray | None]] = {"all cells": (adata, None)}
-    if (sizes := size_factors(adata)) is not None:
-        variants["size factors"] = adata, sizes
-    if "cell_type" in adata.obs and adata.obs["cell_type"].nunique() > 1:
-        rows = (adata.obs["cell_type"] == adata.obs["cell_type"].mode()[0]).to_numpy(
-            dtype=bool, na_value=False
-        )
-        variants["one cell type"] = adata[rows], None if sizes is None else sizes[rows] / sizes[rows].mean()
-    table, fixed = {}, {}
-    for variant, (cells, factors) in variants.items():
-        fixed[variant], free = (
-            continuous_fit(cells, selected, factors, exponent=value) for value in (1.0, None)
-        )
-        scores = _total_scores({"fixed": fixed[variant], "free": free})
-        table[variant] = {**_exponent(free), "gain": scores["free"] - scores["fixed"]}
-    if "poly_a" in adata.var and (adata.var.loc[selected, "poly_a"] > 0).any():
+    equal = continuous_fit(adata, selected, exponent=None)
+    table = {"all cells": _exponent(equal)}
+    if variants and (sizes := size_factors(adata)) is not None:
+        table["size factors"] = _exponent(continuous_fit(adata, selected, sizes, exponent=None))
+        if "cell_type" in adata.obs and adata.obs["cell_type"].nunique() > 1:
+            rows = adata.obs["cell_type"].isin(adata.obs["cell_type"].mode()[:1]).to_numpy()
+            one = continuous_fit(adata[rows], selected, sizes[rows] / sizes[rows].mean(), exponent=None)
+            table["one cell type"] = _exponent(one)
+    if variants and "poly_a" in adata.var and (adata.var.loc[selected, "poly_a"] > 0).any():
         tracts = continuous_fit(adata, selected, covariate="poly_a", exponent=None)
-        scores = _total_scores({"fixed": fixed["all cells"], "free": tracts})
-        table["poly(A) tracts"] = {**_exponent(tracts), "gain": scores["free"] - scores["fixed"]}
+        gain = (tracts.genes["log_likelihood"] - equal.genes["log_likelihood"]).sum()
+        table["poly(A) tracts"] = {**_exponent(tracts), "gain": gain}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("variant")
 
 

@@ -111,6 +111,8 @@ def _execute(study: Study, notebook: "NotebookNode", path: Path) -> "NotebookNod
                 request_save_on_cell_execute=False,
                 # Sockets in a private folder: kernels that start together cannot race for a port.
                 config=Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"}),
+                # Imports and figures make many objects and little garbage, so the collector can run seldom.
+                extra_arguments=["--IPKernelApp.exec_lines=import gc; gc.set_threshold(100_000)"],
                 shutdown_kernel="immediate",
             )
         done.cells.pop()

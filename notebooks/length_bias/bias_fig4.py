@@ -155,7 +155,7 @@ claims.markers(study)
 # %% tags=["hide-input"]
 observed, null = steps.split_half(study, "cell_types")[library, first, second]
 figure, axes = panels(2, height=2.4)
-reach = 1.1 * pd.concat([observed, null])[["beta", "gamma"]].abs().max(axis=None)
+reach = 1.1 * pd.concat([observed, null])[["beta", "gamma"]].abs().to_numpy().max(initial=0.1)
 for ax, table, title in zip(axes, (observed, null), ("the types", "random halves"), strict=True):
     ax.set(title=f"between {title}", xlim=(-reach, reach), ylim=(-reach, reach))
     pairs.fold_pair(ax, table, "beta", "gamma")

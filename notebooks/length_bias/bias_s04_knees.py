@@ -21,6 +21,9 @@ from analysis.replication import length_bias as steps
 
 study = Notebook(tier, smoke)
 barcodes = {name: steps.barcodes(study, name) for name in steps.names(study)}
+barcodes = {name: found for name, found in barcodes.items() if found}  # not the authors' ready-filtered cells
+if not barcodes:
+    study.stop("counts of all barcodes")
 figure, axes = panels(len(barcodes))
 for ax, (name, found) in zip(axes, barcodes.items(), strict=True):
     knee(ax, found["totals"], found["threshold"])

@@ -40,14 +40,16 @@ means.round(2)
 # %% [markdown]
 # ## This tier's data
 #
-# Each data set is fitted as the paper would, with all cells as equals, and then in whichever other ways it
-# allows: with size factors (if it is a whole transcriptome), on its commonest cell type alone (with those
-# size factors, if any), and with the count of poly(A) tracts in place of length. `gain` is the rise in
-# log-likelihood over length to the power 1. An estimate without a bar is one that the data do not pin down.
+# Each data set is fitted as the paper would, with all cells as equals. The first of each batch is also fitted
+# in whichever other ways it allows: with size factors, on its commonest cell type alone (with those size
+# factors), and with the count of poly(A) tracts in place of length, whose `gain` in log-likelihood over
+# length is given. An estimate without a bar is one that the data do not pin down.
 
 # %%
 names = length_bias.names(study)
-fitted = pd.concat({name: steps.exponents(study, name) for name in names}, names=["data"]).reset_index()
+firsts = [batch[0] for batch in study.batches().values()]
+tables = {name: steps.exponents(study, name, name in firsts) for name in names}
+fitted = pd.concat(tables, names=["data"]).reset_index()
 figure, (ax,) = panels(1, columns=1, height=1 + 0.1 * len(fitted) + 0.1 * len(names))
 intervals(ax, fitted["data"], fitted["exponent"], fitted["se"], reference=1, series=fitted["variant"])
 ax.set_xlabel("fitted α")
