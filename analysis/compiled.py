@@ -21,6 +21,7 @@ def _folder_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 
+@cache
 def source_digest(function: Callable[..., Any]) -> str:
     """A hash of the source that a compiled function depends on: its folder, and those of all it calls."""
     folders: set[Path] = set()

@@ -1,5 +1,7 @@
 import os
 import signal
+import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -23,7 +25,7 @@ class KillsAWorker(dict):
 
 
 def test_a_cluster_gives_the_local_result_though_a_worker_dies():
-    adata = kinetics.simulate_dataset(120, 800, rng=0)
+    adata = kinetics.simulate_dataset(240, 1500, size_cv=0.4, rng=0)
     local = kinetics.fit(adata, progress=False)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
@@ -33,4 +35,31 @@ def test_a_cluster_gives_the_local_result_though_a_worker_dies():
         assert checkpoint.victim not in client.run(os.getpid).values()
     assert len(checkpoint) > 20
     pd.testing.assert_frame_equal(remote.genes, local.genes, check_exact=True)
-    assert np.array_equal(remote.scan.estimates, local.scan.estimates)
+    assert np.array_equal(remote.scan.estimates, local.scan.estimates, equal_nan=True)
+
+
+def test_a_scheduler_without_workers_says_so_and_one_that_closes_ends_the_run(caplog):
+    adata = kinetics.simulate_dataset(10, 200, rng=0)
+    options = {
+        "n_workers": 0,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "processes": False,
+        "protocol": "tcp",
+    }
+    with distributed.LocalCluster(**options) as cluster:
+        client = distributed.Client(cluster.scheduler_address, timeout=2)
+
+        def close_once_told():
+            deadline = time.monotonic() + 60
+            while "no workers" not in caplog.text and time.monotonic() < deadline:
+                time.sleep(0.1)
+            cluster.close()
+
+        closer = threading.Thread(target=close_once_told)
+        closer.start()
+        with pytest.raises(ConnectionError, match=r"has closed.*run the same again"):
+            kinetics.fit(adata, client=client, checkpoint={}, progress=False)
+        closer.join()
+        client.close()
+    assert "no workers" in caplog.text

@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.kinetics import distribution, fit, simulate_dataset
+from analysis.kinetics.core.climbing import FINAL, Climbs
+from analysis.kinetics.core.histograms import Histograms
 from analysis.kinetics.core.likelihood import make_problem
+from analysis.kinetics.core.mixture import log_chances, marginals, probabilities
 from analysis.kinetics.core.solution import solve, vectors
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.models import MODELS, NOISES
@@ -100,3 +103,55 @@ def test_derivatives_against_finite_differences(model, noise):
 def test_bad_arguments(theta, shape, options, message):
     with pytest.raises(InputError, match=message):
         distribution(theta, shape, **options)
+
+
+def stratified(n_genes=4):
+    """Histograms over strata with unlike pairs of sizes, their problem, and parameters near the truth."""
+    adata = simulate_dataset(n_genes, 400, size_cv=0.4, share_sd=0.3, rng=2)
+    factors = np.column_stack([adata.obs["true_size"] * adata.obs["true_share"], adata.obs["true_size"]])
+    histograms = fit(
+        adata, genes=adata.var_names, size_factors=factors, at=(-5.8, -0.75), progress=False
+    ).histograms
+    capture = np.column_stack([np.log10(adata.var["length"]) - 5.8, np.full(n_genes, -0.75)])
+    xs = vectors(adata.var[MODELS["bursty"].parameters].to_numpy(), capture)
+    return histograms, make_problem(MODELS["bursty"], NOISES["length"], histograms.sizes), xs
+
+
+def test_each_cell_is_scored_at_its_own_stratums_pair_of_capture_rates():
+    histograms, problem, xs = stratified()
+    assert len(histograms.sizes) > 1
+    ours = log_chances(histograms, problem, xs)
+    for x, spans in zip(xs, histograms.spans, strict=True):
+        for sizes, (start, end) in zip(histograms.sizes, spans, strict=True):
+            u, s, _ = histograms.states[start:end].T
+            exact = references.panjer(x[:3], x[3:5] + np.log10(sizes), (u.max() + 1, s.max() + 1))
+            assert ours[start:end] == pytest.approx(np.log(exact[u, s]), abs=1e-5)
+
+
+def test_marginals_are_the_sums_of_the_joint_law():
+    histograms, problem, xs = stratified(1)
+    joint = probabilities(problem, xs[0], histograms.cells, (200, 200))
+    for species in (0, 1):
+        [ours] = marginals(problem, xs, histograms.cells, species, np.array([6]))
+        assert ours == pytest.approx(joint.sum(axis=1 - species)[:6], rel=1e-3)
+
+
+@pytest.mark.parametrize("width", [1, 4, 8])
+def test_single_precision_and_every_use_of_the_lanes_reach_the_same_top(width):
+    histograms, problem, xs = stratified()
+    genes = np.arange(len(xs))
+    exact = Climbs(histograms, problem, 1).exactly(genes, xs, FINAL)
+    quick = Climbs(histograms, problem, width).quickly(genes, xs)
+    assert quick["log_likelihood"] + quick["promised"] == pytest.approx(exact["log_likelihood"], abs=0.02)
+
+
+@pytest.mark.parametrize(("outlier", "capture"), [((400, 1), (-1.0, -1.0)), ((220, 3), (1.4, -1.0))])
+def test_cells_beyond_the_range_of_single_precision_are_scored_exactly(outlier, capture):
+    states, theta = np.array([[0, 0, 500], [1, 2, 100], [*outlier, 1]]), np.array([0.3, 0.5, 0.0])
+    histograms = Histograms(np.array(["a"]), np.ones((1, 2)), np.array([601]), np.array([0, 3]), states)
+    problem = make_problem(MODELS["bursty"], NOISES["poisson"], histograms.sizes)
+    held = Climbs(histograms, problem._replace(upper=problem.lower), 1)
+    [top] = held.quickly(np.zeros(1, int), vectors(theta, np.array([capture])))
+    assert top["log_likelihood"] == pytest.approx(
+        references.exact_log_likelihood(theta, capture, states), abs=0.05
+    )

@@ -90,7 +90,7 @@ def test_results_do_not_depend_on_threads_or_on_resuming(study):
     pd.testing.assert_frame_equal(resumed.genes, first.genes, check_exact=True)
     assert np.array_equal(resumed.scan.kld, first.scan.kld, equal_nan=True)
     assert set(half) == keys
-    spoiled = {key: value + 1 for key, value in kept.items()}
+    spoiled = {key: np.roll(value, 1, axis=0) for key, value in kept.items()}
     assert not fit(study, checkpoint=spoiled).landscape.equals(first.landscape)  # they are used
     assert fit(study[1:], checkpoint=spoiled).landscape.equals(fit(study[1:]).landscape)  # never wrongly
 

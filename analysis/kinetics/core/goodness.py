@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from analysis.compiled import kernel, routine
+from analysis.kinetics.core.climbing import SEARCH
 from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.core.likelihood import SEARCH_DENSITY, Problem
-from analysis.kinetics.core.mixture import mixture
+from analysis.kinetics.core.likelihood import THETA, Problem
+from analysis.kinetics.core.mixture import mixtures
 from analysis.kinetics.core.workers import Workers
 
 LEVEL, LARGEST_DISTANCE = 0.01, 0.05
@@ -127,38 +128,22 @@ def _published_test(table: np.ndarray, n: float, parameters: int, out: np.ndarra
 
 
 @kernel
-def check_genes(
-    offsets: np.ndarray,
-    states: np.ndarray,
-    xs: np.ndarray,
-    problem: Problem,
-    cells: np.ndarray,
-    published: bool,
-) -> np.ndarray:
+def _test(table: np.ndarray, n: float, parameters: int, published: bool, out: np.ndarray) -> None:
+    if published:
+        _published_test(table, n, parameters, out)
+    else:
+        _valid_test(table, n, out)
+
+
+def _check_genes(histograms: Histograms, xs: np.ndarray, problem: Problem, published: bool) -> np.ndarray:
     """(genes, 5): the distance, then up to two χ² statistics, each with its degrees of freedom."""
-    out, n, parameters = np.zeros((len(xs), 5)), 0.0, 0
-    for count in cells:
-        n += count
-    for p in range(3):
-        parameters += problem.lower[p] < problem.upper[p]
-    for g in range(len(xs)):
-        seen, rows, columns = states[offsets[g * len(cells)] : offsets[(g + 1) * len(cells)]], 0, 0
-        for i in range(len(seen)):
-            rows, columns = max(rows, seen[i, 0] + 1), max(columns, seen[i, 1] + 1)
-        expected, table = (
-            mixture(problem, xs[g], cells, rows, columns, SEARCH_DENSITY),
-            np.zeros((rows, columns, 5)),
-        )
-        for u in range(rows):
-            for s in range(columns):
-                for c in range(4):
-                    table[u, s, c] = expected[u, s, c]
-        for i in range(len(seen)):
-            table[seen[i, 0], seen[i, 1], _OBSERVED] += seen[i, 2]
-        if published:
-            _published_test(table, n, parameters, out[g])
-        else:
-            _valid_test(table, n, out[g])
+    out, parameters = np.zeros((len(xs), 5)), int((problem.lower < problem.upper)[THETA].sum())
+    expected = mixtures(problem, xs, histograms.cells, histograms.shapes, SEARCH.quadrature, slopes=True)
+    for g, states in enumerate(np.split(histograms.states, histograms.gene_starts[1:])):
+        table = np.zeros((*histograms.shapes[g], 5))
+        table[..., :_OBSERVED] = expected[g]
+        np.add.at(table[..., _OBSERVED], (states[:, 0], states[:, 1]), states[:, 2])
+        _test(table, float(histograms.n_cells), parameters, published, out[g])
     return out
 
 
@@ -166,8 +151,7 @@ def goodness_of_fit(
     histograms: Histograms, problem: Problem, xs: np.ndarray, workers: Workers, *, published: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each gene's p-value (NaN with too few classes), its distance, and whether the two reject the fit."""
-    arguments = xs, problem, histograms.cells.astype(float), published
-    packed = workers.map(check_genes, histograms, *arguments, evaluations=4)
+    packed = workers.map(_check_genes, histograms, xs, problem, published, evaluations=20)
     distance, statistics, freedom = packed[:, 0], packed[:, 1::2], packed[:, 2::2]
     p_values = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistics), 1.0)
     p_value = np.where(freedom[:, 0] > 0, p_values.min(axis=1), np.nan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,32 @@ class Histograms:
         return self.offsets[: -1 : len(self.sizes)]
 
     @property
-    def means(self) -> np.ndarray:
-        """(genes, 2): mean unspliced and spliced count."""
-        return np.add.reduceat(self.states[:, :2] * self.states[:, 2:], self.gene_starts) / self.n_cells
+    def spans(self) -> np.ndarray:
+        """(genes, strata, 2): where the states of each histogram start and end."""
+        return np.column_stack([self.offsets[:-1], self.offsets[1:]]).reshape(-1, len(self.sizes), 2)
+
+    @cached_property
+    def shapes(self) -> np.ndarray:
+        """(genes, 2): one more than the largest unspliced and spliced count."""
+        return (
+            np.column_stack([np.maximum.reduceat(counts, self.gene_starts) for counts in self.states.T[:2]])
+            + 1
+        )
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """(genes, 2): unspliced and spliced UMIs in all cells."""
+        cells = self.states[:, 2]
+        return np.column_stack(
+            [np.add.reduceat(counts * cells, self.gene_starts) for counts in self.states.T[:2]]
+        )
 
     @property
+    def means(self) -> np.ndarray:
+        """(genes, 2): mean unspliced and spliced count."""
+        return self.totals / self.n_cells
+
+    @cached_property
     def entropy(self) -> np.ndarray:
         """(genes,): of the observed counts given the stratum, in nats a cell."""
         in_stratum = np.repeat(np.tile(self.cells, len(self.genes)), np.diff(self.offsets))

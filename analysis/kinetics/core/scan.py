@@ -1,147 +1,100 @@
-"""Finding each gene's best parameters: from scratch at one sampling point, and across a grid of them."""
+"""Every gene's best parameters at every point of a grid of capture rates.
 
-import math
+A coarse lattice is solved from scratch. Its spacing is then halved, and each new point starts from cubics
+through its solved neighbours, which is mostly so close that one evaluation confirms it.
+"""
 
 import numpy as np
 
-from analysis.compiled import kernel, routine
-from analysis.kinetics.core.likelihood import (
-    LAMBDA_S,
-    LAMBDA_U,
-    SEARCH_DENSITY,
-    Gene,
-    Problem,
-    observed_information,
-    prepare,
-)
-from analysis.kinetics.core.optimiser import SLOPES, STEP, copy_rows, maximise, optimiser_memory
-from analysis.kinetics.core.simd import LANES
+from analysis.kinetics.core.climbing import SEARCH, Climbs
+from analysis.kinetics.core.histograms import Histograms
+from analysis.kinetics.core.likelihood import CAPTURE, LAMBDA_S, LAMBDA_U, THETA, Problem
+from analysis.kinetics.core.starts import fresh_starts, on_the_line
+from analysis.kinetics.core.workspace import ENTRIES
 
-SEARCH_TOLERANCE = 0.01
-_RESTART_EVERY = 6
+_COARSEST = 4  # grid steps between the points that are solved from scratch
+_JUMP = 0.35  # in log10: neighbours whose estimates differ by more may be on different tops
 
 
-@routine
-def _moments(gene: Gene, problem: Problem) -> tuple[float, float, float]:
-    """log10 of the two means per unit cell size, and the unspliced Fano factor less one."""
-    size_u = size_s = sum_u = sum_s = pairs = 0.0
-    for k in range(len(problem.sizes)):
-        for i in range(gene.offsets[k], gene.offsets[k + 1]):
-            u, s, cells = gene.states[i, 0], gene.states[i, 1], gene.states[i, 2]
-            size_u += cells * problem.sizes[k, 0]
-            size_s += cells * problem.sizes[k, 1]
-            sum_u += cells * u
-            sum_s += cells * s
-            pairs += cells * u * (u - 1) / problem.sizes[k, 0]
-    sum_u, sum_s = max(sum_u, 0.1), max(sum_s, 0.1)
-    return math.log10(sum_u / size_u), math.log10(sum_s / size_s), pairs / sum_u - sum_u / size_u
+def _every(stride: int, count: int) -> np.ndarray:
+    """Every `stride`-th index, and the last."""
+    return np.unique(np.r_[0:count:stride, count - 1])
 
 
-@routine
-def start_at(gene: Gene, problem: Problem, x: np.ndarray, position: float) -> None:
-    """Put `x` on the line of parameters that match both means.
-
-    `position` runs from 0 to 1 over the part of that line within bounds. NaN picks the point that also
-    matches the unspliced variance: the method of moments.
-    """
-    mean_u, mean_s, excess = _moments(gene, problem)
-    molecules_u, molecules_s = mean_u - x[LAMBDA_U], mean_s - x[LAMBDA_S]
-    lower, upper = problem.lower, problem.upper
-    low = max(lower[0], lower[1] + molecules_u, lower[2] + molecules_s)
-    high = min(upper[0], upper[1] + molecules_u, upper[2] + molecules_s)
-    if math.isnan(position):
-        burst = math.log10(max(excess / 10 ** x[LAMBDA_U] - problem.repeats, 0.3))
-        first = burst if problem.design[0, 1, 0] else molecules_u - burst
-        first = min(max(first, low), high) if low < high else (low + high) / 2
-    else:
-        first = low + position * (high - low)
-    x[0] = min(max(first, lower[0]), upper[0])
-    x[1], x[2] = x[0] - molecules_u, x[0] - molecules_s
+def _cubics(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """(wanted, known): the weights that interpolate each wanted index from the four known around it."""
+    first = np.maximum(np.minimum(np.searchsorted(known, wanted) - 2, len(known) - 4), 0)
+    near = first[:, None] + np.arange(min(len(known), 4))
+    distances = (known[near] - wanted[:, None])[:, None, :] ** np.arange(near.shape[1])[:, None]
+    weights = np.zeros((len(wanted), len(known)))
+    np.put_along_axis(weights, near, np.linalg.inv(distances)[..., 0], axis=1)
+    return weights
 
 
-@routine
-def improve(
-    gene: Gene, problem: Problem, best: np.ndarray, value: float, positions: np.ndarray, m: np.ndarray
-) -> float:
-    """Climb from each of several starts (see `start_at`), replacing `best` with any higher top."""
-    x = np.empty(LANES)
-    for position in positions:
-        copy_rows(best, 0, x, 0, 1)
-        start_at(gene, problem, x, position)
-        reached, _ = maximise(gene, problem, x, SEARCH_DENSITY, SEARCH_TOLERANCE, m)
-        if reached > value:
-            value = reached
-            copy_rows(x, 0, best, 0, 1)
-    return value
+class _Surface:
+    """The best parameters found so far. A *place* is a flat index into (genes, rows, columns)."""
+
+    def __init__(self, histograms: Histograms, problem: Problem, xs: np.ndarray) -> None:
+        self.histograms, self.problem = histograms, problem
+        self.xs = xs.reshape(-1, ENTRIES)
+        self.values = np.full(len(self.xs), -np.inf)
+        self.places = np.arange(len(self.xs)).reshape(xs.shape[:3])
+        self.climbs = Climbs(histograms, problem, width=1)
+
+    def offer(self, places: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        """Climb from `theta` at these distinct places. Returns those that gained by it."""
+        xs, genes = self.xs.take(places, axis=0), places // self.places[0].size
+        xs[:, THETA] = theta
+        # Large bursts take the most nodes and steps. They go first, and so share their lanes.
+        order = np.argsort(100 * genes - xs[:, 0] - np.maximum(xs[:, LAMBDA_U], xs[:, LAMBDA_S]))
+        places, tops = places[order], self.climbs.quickly(genes[order], xs.take(order, axis=0))
+        reached = tops["log_likelihood"] + tops["promised"]
+        gains = reached - self.values[places]
+        better = gains > 0
+        self.xs[places[better]], self.values[places[better]] = (
+            (tops["x"] + tops["step"])[better],
+            reached[better],
+        )
+        return places[gains > 5 * SEARCH.tolerance]
+
+    def restart(self, rows: np.ndarray, columns: np.ndarray, position: float) -> None:
+        """Climb from a fresh start (see `fresh_starts`) at a lattice of points."""
+        places = self.places[:, rows][:, :, columns].reshape(len(self.places), -1)
+        starts = fresh_starts(self.histograms, self.problem, self.xs[places], np.array(position))
+        self.offer(places.ravel(), starts[..., THETA].reshape(-1, 3))
+
+    def _steady(self, places: np.ndarray) -> np.ndarray:
+        """log10 of x and of the two mean counts, which barely change over the grid."""
+        xs = self.xs.take(places, axis=0)
+        return np.concatenate([xs[..., :1], xs[..., :1] - xs[..., 1:3] + xs[..., CAPTURE]], axis=-1)
+
+    def _offer_steady(self, places: np.ndarray, steady: np.ndarray) -> np.ndarray:
+        molecules = steady[:, 1:] - self.xs[places, CAPTURE]
+        return self.offer(places, on_the_line(self.problem, steady[:, 0], molecules))
+
+    def refine(self, solved: list[np.ndarray], finer: list[np.ndarray]) -> None:
+        """Solve the points that a `finer` lattice, of rows and columns, adds to a `solved` one."""
+        known = np.moveaxis(self._steady(self.places[:, solved[0]][:, :, solved[1]]), -1, 0)
+        guesses = _cubics(solved[0], finer[0]) @ known @ _cubics(solved[1], finer[1]).T
+        places = self.places[:, finer[0]][:, :, finer[1]].ravel()
+        new = np.flatnonzero(self.values[places] == -np.inf)
+        self._offer_steady(places[new], guesses.reshape(3, -1).T[new])
+
+    def spread(self) -> None:
+        """Offer each point's top to the neighbours that it differs from, and on from those that gain."""
+        grid, unsettled = self.places, np.ones(len(self.xs), bool)
+        pairs = [(grid[:, 1:].ravel(), grid[:, :-1].ravel()), (grid[..., 1:].ravel(), grid[..., :-1].ravel())]
+        while unsettled.any():
+            offering, unsettled = unsettled, np.zeros_like(unsettled)
+            for first, second in pairs:
+                jumps = np.flatnonzero(np.abs(self.xs[:, 0][first] - self.xs[:, 0][second]) > _JUMP)
+                for sources, targets in ((first[jumps], second[jumps]), (second[jumps], first[jumps])):
+                    fresh = offering[sources]
+                    unsettled[self._offer_steady(targets[fresh], self._steady(sources[fresh]))] = True
 
 
-@routine
-def _spread(
-    gene: Gene, problem: Problem, xs: np.ndarray, values: np.ndarray, origin: int, m: np.ndarray
-) -> None:
-    """Offer a newly found top to the neighbouring grid points, and on from each that gains by it."""
-    rows, columns = values.shape
-    x, waiting, count = np.empty(LANES), np.empty(4 * values.size, np.int64), 1
-    waiting[0] = origin
-    while count:
-        count -= 1
-        i, j = divmod(waiting[count], columns)
-        for a, b in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
-            if not (0 <= a < rows and 0 <= b < columns):
-                continue
-            copy_rows(xs, i * columns + j, x, 0, 1)
-            x[LAMBDA_U], x[LAMBDA_S] = xs[a, b, LAMBDA_U], xs[a, b, LAMBDA_S]
-            x[1] += x[LAMBDA_U] - xs[i, j, LAMBDA_U]
-            x[2] += x[LAMBDA_S] - xs[i, j, LAMBDA_S]
-            reached, _ = maximise(gene, problem, x, SEARCH_DENSITY, SEARCH_TOLERANCE, m)
-            if reached > values[a, b] + 5 * SEARCH_TOLERANCE and count < len(waiting):
-                values[a, b], waiting[count] = reached, a * columns + b
-                copy_rows(x, 0, xs, a * columns + b, 1)
-                count += 1
-
-
-@routine
-def _extrapolate(tops: np.ndarray, i: int, j: int, x: np.ndarray) -> None:
-    """Guess the top at a grid point from those above it and to its left."""
-    for p in range(3):
-        if i and j:
-            x[p] = tops[i - 1, j, p] + tops[i, j - 1, p] - tops[i - 1, j - 1, p]
-        elif i:
-            x[p] = 2 * tops[i - 1, 0, p] - tops[max(i - 2, 0), 0, p]
-        else:
-            x[p] = 2 * tops[0, j - 1, p] - tops[0, max(j - 2, 0), p]
-    if i and j > 1:  # add what the same guess missed by one point earlier, unless a bound made a kink there
-        first, beta, gamma = _twist(tops, i, j - 1, 0), _twist(tops, i, j - 1, 1), _twist(tops, i, j - 1, 2)
-        if max(abs(first), abs(beta), abs(gamma)) < 0.03:
-            x[0], x[1], x[2] = x[0] + first, x[1] + beta, x[2] + gamma
-
-
-@routine
-def _twist(tops: np.ndarray, i: int, j: int, p: int) -> float:
-    return tops[i, j, p] - tops[i - 1, j, p] - tops[i, j - 1, p] + tops[i - 1, j - 1, p]
-
-
-@routine
-def _follow(gene: Gene, problem: Problem, xs: np.ndarray, values: np.ndarray, m: np.ndarray) -> None:
-    """Solve the grid point by point, each started from its solved neighbours."""
-    rows, columns = values.shape
-    tops = np.empty((rows, columns, 3))  # a step nearer the top than xs, so that errors do not build up
-    for i in range(rows):
-        for j in range(columns):
-            x = xs[i, j]
-            if i + j == 0:
-                start_at(gene, problem, x, np.nan)
-            else:
-                _extrapolate(tops, i, j, x)
-            values[i, j], _ = maximise(gene, problem, x, SEARCH_DENSITY, SEARCH_TOLERANCE, m)
-            for p in range(3):
-                tops[i, j, p] = x[p] + m[STEP, p]
-
-
-@kernel
 def scan_genes(
-    offsets: np.ndarray,
-    states: np.ndarray,
+    histograms: Histograms,
     shifts: np.ndarray,
     problem: Problem,
     axis_u: np.ndarray,
@@ -150,62 +103,19 @@ def scan_genes(
 ) -> np.ndarray:
     """Fit genes at every point of a grid, where log10 λ_u is ``axis_u + shifts[gene]``.
 
-    Returns (genes, rows, columns, 4): the three log10 parameters and the log-likelihood. Following one
-    top across the grid can miss another, so fresh starts are tried at regular points, and a further
-    `starts` at every point.
+    Returns (genes, rows, columns, 4): the three log10 parameters, then the log-likelihood. A further
+    `starts` are tried at every point.
     """
-    bins, rows, columns = len(problem.sizes), len(axis_u), len(axis_s)
-    out = np.empty((len(shifts), rows, columns, 4))
-    m, xs, values = optimiser_memory(), np.zeros((rows, columns, LANES)), np.empty((rows, columns))
-    by_moments, further = np.full(1, np.nan), (np.arange(starts) + 0.5) / starts
-    for g in range(len(shifts)):
-        gene = prepare(offsets[g * bins : (g + 1) * bins + 1], states)
-        for i in range(rows):
-            for j in range(columns):
-                xs[i, j, LAMBDA_U], xs[i, j, LAMBDA_S] = axis_u[i] + shifts[g], axis_s[j]
-        _follow(gene, problem, xs, values, m)
-        for i in range(rows - 1, -1, -_RESTART_EVERY):
-            for j in range(0, columns, _RESTART_EVERY):
-                before = values[i, j]
-                values[i, j] = improve(gene, problem, xs[i, j], before, by_moments, m)
-                if values[i, j] > before + 5 * SEARCH_TOLERANCE:
-                    _spread(gene, problem, xs, values, i * columns + j, m)
-        for i in range(rows):
-            for j in range(columns):
-                out[g, i, j, 3] = (
-                    improve(gene, problem, xs[i, j], values[i, j], further, m) if starts else values[i, j]
-                )
-                for p in range(3):
-                    out[g, i, j, p] = xs[i, j, p]
-    return out
-
-
-@kernel
-def solve_genes(
-    offsets: np.ndarray,
-    states: np.ndarray,
-    xs: np.ndarray,
-    problem: Problem,
-    positions: np.ndarray,
-    density: float,
-    tolerance: float,
-    curved: int,
-) -> np.ndarray:
-    """Fit genes from `xs` (unless NaN) and from `positions` (see `start_at`), and polish the best top.
-
-    Returns (genes, 19, 8), to be read with `Solution`. The Hessian is found for
-    the first `curved` entries of x.
-    """
-    bins, m = len(problem.sizes), optimiser_memory()
-    out = np.zeros((len(xs), 2 * LANES + 3, LANES))
-    for g in range(len(xs)):
-        gene, x, value = prepare(offsets[g * bins : (g + 1) * bins + 1], states), out[g, 0], -np.inf
-        copy_rows(xs, g, x, 0, 1)
-        if len(positions):
-            if not math.isnan(x[0]):
-                value, _ = maximise(gene, problem, x, SEARCH_DENSITY, SEARCH_TOLERANCE, m)
-            improve(gene, problem, x, value, positions, m)
-        out[g, 1, 0], out[g, 1, 1] = maximise(gene, problem, x, density, tolerance, m)
-        copy_rows(m, SLOPES, out[g], 2, LANES + 1)
-        observed_information(gene, problem, x, density, m[SLOPES:], out[g, LANES + 3 : LANES + 3 + curved])
-    return out
+    shape = len(axis_u), len(axis_s)
+    xs = np.zeros((len(shifts), *shape, ENTRIES))
+    xs[..., LAMBDA_U], xs[..., LAMBDA_S] = (shifts[:, None] + axis_u)[..., None], axis_s
+    surface, stride = _Surface(histograms, problem, xs), _COARSEST
+    lattice = [_every(stride, count) for count in shape]
+    surface.restart(lattice[0], lattice[1], np.nan)
+    while stride := stride // 2:
+        solved, lattice = lattice, [_every(stride, count) for count in shape]
+        surface.refine(solved, lattice)
+    surface.spread()
+    for position in (np.arange(starts) + 0.5) / max(starts, 1):
+        surface.restart(lattice[0], lattice[1], position)
+    return np.concatenate([xs[..., THETA], surface.values.reshape(*xs.shape[:3], 1)], axis=-1)

@@ -1,157 +1,124 @@
-"""Probabilities from burst nodes, by recursions that add only positive terms.
+"""The law H of the molecules that are detected, with its derivatives, by a recursion over the counts.
 
-No transform is inverted, so nothing aliases and a probability of 1e-200 is as accurate as one of 0.1.
+``docs/likelihood.md`` derives it, in the notation used here. For each node, with d = 1/(1 + a + b),
 
-`molecule_series` gives the law H of the molecules that yield at least one UMI. Its generating function
-has ∂H/∂x = Σ_q w_q A_q T_q, with R_q = H/(1 − z_q) and T_q = R_q/(1 − z_q). As z_q is linear in x and y,
-each coefficient of R_q and T_q follows from its two neighbours, so the cost is linear in the number of
-states. The derivatives of H in every parameter are other weighted sums of the same R_q and T_q.
+    R[n, m] = H[n, m] + a d R[n − 1, m] + b d R[n, m − 1]
+    T[n, m] = R[n, m] + a d T[n − 1, m] + b d T[n, m − 1]
 
-`repeat_matrix` and `observe` then turn molecules into UMIs, at the observed states only.
+and summed over nodes, (n + 1) H[n + 1, m] = Σ w d² a T[n, m] and (m + 1) H[n, m + 1] = Σ w d² b T[n, m].
 """
-
-import math
 
 import numpy as np
 
 from analysis.compiled import routine
-from analysis.kinetics.core.simd import LANES, lane, load, splat, store, totals
-from analysis.kinetics.models.nodes import DA, DC, DW, A, C, W
+from analysis.kinetics.core.elementary import exp
+from analysis.kinetics.core.simd import Vector, any_positive, splat, vectors, where_above
+from analysis.kinetics.core.workspace import COUNT, RULE_TERMS, TERMS, Workspace
+from analysis.kinetics.models.nodes import COLUMNS, DA, DC, DW, A, C, W
 
-# Each state (n, m) of a series is one vector, with these lanes: (n + 1) H[n + 1, m]; (m + 1) H[n, m + 1];
-# ∂H/∂ln W; ∂H/∂ln ρ; H; n H; m H.
-NEXT_U, NEXT_S, BY_RATE, BY_SHAPE, VALUE, TIMES_U, TIMES_S = range(7)
-_UNIT = np.eye(LANES).ravel()
+# A node's terms. A prime is the derivative in ln ρ.
+_FROM_ABOVE = 0  # a d
+_FROM_LEFT = 1  # b d
+_TO_NEXT_U = 2  # w d² a
+_TO_NEXT_S = 3  # w d² b
+_TO_RATE = 4  # w d
+_SHAPE_BY_S = 5  # w d² b′
+_SHAPE_BY_U = 6  # w d² a′
+_SHAPE_BY_W = 7  # w′ d
 
-# Series are stored times e^LOG_SCALE, which doubles the range of probabilities that a float can hold.
-LOG_SCALE = 650.0
+# The chain rule gives the derivative of P in one direction as a sum of these, each times its term.
+BY_RATE = 0  # ∂H/∂ln W
+BY_SHAPE = 1  # ∂H/∂ln ρ
+BY_NEXT_U, BY_NEXT_S = 2, 3  # −(n + 1) H[n + 1, m] and −(m + 1) H[n, m + 1]
+BY_N, BY_M = 4, 5  # n H and m H
+BY_U, BY_S = 6, 7  # u P and s P, once molecules have become UMIs
+
+
+@routine
+def _node_terms(
+    work: Workspace, rate: Vector, scale_u: Vector, scale_s: Vector
+) -> tuple[int, int, Vector, Vector]:
+    """Fill ``work.terms``, with zeros in a lane that has run out of nodes.
+
+    Returns the number of nodes, the number up to the last whose a′ or w′ is not 0, ln H[0, 0], and the part
+    of its derivative that comes from w′.
+    """
+    nodes, terms, counts = vectors(work.nodes), vectors(work.terms), vectors(work.served)[COUNT]
+    log_empty = empty_by_w = splat(rate, 0.0)
+    q = moving = 0
+    while any_positive(counts - q):
+        node, at = q * COLUMNS, q * TERMS
+        for column in range(COLUMNS):
+            nodes[node + column] = where_above(counts, q, nodes[node + column], 0.0)
+        w, dw = rate * nodes[node + W], rate * nodes[node + DW]
+        a, b = scale_u * nodes[node + A], scale_s * nodes[node + C]
+        d = 1.0 / (1.0 + a + b)
+        wdd = w * d * d
+        terms[at + _FROM_ABOVE], terms[at + _FROM_LEFT] = a * d, b * d
+        terms[at + _TO_NEXT_U], terms[at + _TO_NEXT_S], terms[at + _TO_RATE] = wdd * a, wdd * b, w * d
+        terms[at + _SHAPE_BY_S] = wdd * scale_s * nodes[node + DC]
+        terms[at + _SHAPE_BY_U] = wdd * scale_u * nodes[node + DA]
+        terms[at + _SHAPE_BY_W] = dw * d
+        log_empty -= w * (a + b) * d
+        empty_by_w -= dw * (a + b) * d
+        q += 1
+        if any_positive(dw * dw + nodes[node + DA] * nodes[node + DA]):
+            moving = q
+    return q, moving, log_empty, empty_by_w
 
 
 @routine
 def molecule_series(
-    series: np.ndarray,
-    starts: np.ndarray,
-    nodes: np.ndarray,
-    count: int,
-    scales: tuple[float, float, float],
-    scratch: np.ndarray,
+    work: Workspace, starts: np.ndarray, rate: Vector, scale_u: Vector, scale_s: Vector
 ) -> None:
-    """Fill `series` over a staircase of states whose row n is ``starts[n]`` to ``starts[n + 1]``.
+    """Fill ``work.molecules`` over the staircase whose row n is ``starts[n]`` to ``starts[n + 1]``.
 
-    `scales` is (W, A, B), with A and B already thinned by the chance of detection.
+    The scales are (W, A, B), with A and B thinned by the chance of detection.
     """
-    rate, scale_u, scale_s = scales
-    log_empty, total, total_slope = 0.0, 0.0, 0.0
-    for q in range(count):  # eight coefficients a node, laid out by vector
-        w, dw = rate * nodes[q, W], rate * nodes[q, DW]
-        a, b = scale_u * nodes[q, A], scale_s * nodes[q, C]
-        d = 1 / (1 + a + b)
-        at, wdd = (q - q % LANES) * 8 + q % LANES, w * d * d
-        scratch[at], scratch[at + LANES] = a * d, b * d
-        scratch[at + 2 * LANES], scratch[at + 3 * LANES] = wdd * a, wdd * b
-        scratch[at + 4 * LANES], scratch[at + 5 * LANES] = w * d, dw * d
-        scratch[at + 6 * LANES] = wdd * scale_u * nodes[q, DA]
-        scratch[at + 7 * LANES] = wdd * scale_s * nodes[q, DC]
-        log_empty -= w * (a + b) * d
-        total += w
-        total_slope += dw
+    terms, rule, chains = vectors(work.terms), vectors(work.rule), vectors(work.chains)
+    molecules, next_row = vectors(work.molecules), vectors(work.next_row)
+    count, moving, log_empty, empty_by_w = _node_terms(work, rate, scale_u, scale_s)
+    zero, column, fields = splat(rate, 0.0), 2 * count, len(work.directions) + 1
+    for at in range((starts[1] + 1) * column):
+        chains[at] = zero
 
-    # After the coefficients come R and T for each column, behind a column of zeros.
-    zero, column = splat(0.0), 2 * count
-    for at in range(8 * count, 8 * count + (starts[1] + 1) * column, LANES):
-        store(scratch, at, zero)
-    own = (
-        load(_UNIT, VALUE * LANES)
-        - splat(total) * load(_UNIT, BY_RATE * LANES)
-        - splat(total_slope) * load(_UNIT, BY_SHAPE * LANES)
-    )
-    value = math.exp(LOG_SCALE + log_empty)
+    h = exp(log_empty, work.bits)
     for n in range(len(starts) - 1):
-        factors, per_row = own + splat(n) * load(_UNIT, TIMES_U * LANES), 1 / max(n, 1)
-        here, above = starts[n], starts[max(n - 1, 0)]
-        for m in range(starts[n + 1] - here):
+        per_row = 1.0 / splat(rate, max(n, 1))
+        for m in range(starts[n + 1] - starts[n]):
             if n > 0:
-                value = series[(above + m) * LANES + NEXT_U] * per_row
-            h = splat(value)
-            next_u = next_s = by_rate = by_shape = zero
-            for q in range(0, count, LANES):
-                k, at = 8 * q, 8 * count + (m + 1) * column + 2 * q
-                up, left = load(scratch, k), load(scratch, k + LANES)
-                t_up, t_left = load(scratch, at + LANES), load(scratch, at - column + LANES)
-                r = h + up * load(scratch, at) + left * load(scratch, at - column)
-                t = r + up * t_up + left * t_left
-                store(scratch, at, r)
-                store(scratch, at + LANES, t)
-                next_u = next_u + t * load(scratch, k + 2 * LANES)
-                next_s = next_s + t * load(scratch, k + 3 * LANES)
-                by_rate = by_rate + r * load(scratch, k + 4 * LANES)
-                by_shape = by_shape + (
-                    r * load(scratch, k + 5 * LANES)
-                    + (t_up - t) * load(scratch, k + 6 * LANES)
-                    + (t_left - t) * load(scratch, k + 7 * LANES)
+                h = next_row[m] * per_row
+            next_u = next_s = zero
+            by_rate, by_shape = log_empty * h, empty_by_w * h
+            for q in range(count):
+                term, at = q * TERMS, (m + 1) * column + 2 * q
+                from_above, from_left = terms[term + _FROM_ABOVE], terms[term + _FROM_LEFT]
+                t_above, t_left = chains[at + 1], chains[at + 1 - column]
+                carried = from_above * chains[at] + from_left * chains[at - column]  # R − H
+                r = carried + h
+                t = r + from_above * t_above + from_left * t_left
+                chains[at], chains[at + 1] = r, t
+                next_u += t * terms[term + _TO_NEXT_U]
+                next_s += t * terms[term + _TO_NEXT_S]
+                by_rate += carried * terms[term + _TO_RATE]
+                by_shape += (t_left - t) * terms[term + _SHAPE_BY_S]
+                if q < moving:
+                    by_shape += (t_above - t) * terms[term + _SHAPE_BY_U] + carried * terms[
+                        term + _SHAPE_BY_W
+                    ]
+            next_row[m] = next_u
+
+            state, times_n, times_m = (starts[n] + m) * fields, h * n, h * m
+            molecules[state] = h
+            for field in range(1, fields):
+                term = field * RULE_TERMS
+                molecules[state + field] = (
+                    rule[term + BY_N] * times_n
+                    + rule[term + BY_M] * times_m
+                    + rule[term + BY_RATE] * by_rate
+                    + rule[term + BY_SHAPE] * by_shape
+                    - rule[term + BY_NEXT_U] * next_u
+                    - rule[term + BY_NEXT_S] * next_s
                 )
-            sums = totals(next_u, next_s, by_rate, by_shape)
-            store(series, (here + m) * LANES, sums + h * factors)
-            factors = factors + load(_UNIT, TIMES_S * LANES)
             if n == 0:
-                value = lane(sums, NEXT_S) / (m + 1)
-
-
-@routine
-def repeat_matrix(matrix: np.ndarray, start: int, size: int, rate: float) -> None:
-    """The chance of i UMIs from n detected molecules, each zero-truncated Poisson(rate), for n ≤ i < size.
-
-    Entry (i, n) is at ``start + i (i + 1)/2 + n``. A rate of 0 gives the identity.
-    """
-    single = rate / math.expm1(rate) if rate > 0 else 1.0
-    matrix[start] = 1.0
-    for i in range(1, size):
-        above, here, per_umi = start + i * (i - 1) // 2, start + i * (i + 1) // 2, 1 / i
-        matrix[here] = 0.0
-        for n in range(1, i):
-            chance = n * per_umi * (rate * matrix[above + n] + single * matrix[above + n - 1])
-            matrix[here + n] = chance if chance > 1e-300 else 0.0
-        matrix[here + i] = single * matrix[here - 1]
-
-
-@routine
-def observe(
-    table: np.ndarray,
-    states: np.ndarray,
-    series: np.ndarray,
-    starts: np.ndarray,
-    repeats: np.ndarray,
-    start_u: int,
-    start_s: int,
-    row: np.ndarray,
-) -> None:
-    """Fill `table` with the series' vectors carried over to the UMI counts `states`, sorted by row."""
-    first, zero = 0, splat(0.0)
-    while first < len(states):
-        i, last = states[first, 0], first
-        while last + 1 < len(states) and states[last + 1, 0] == i:
-            last += 1
-        weights, fewest = start_u + i * (i + 1) // 2, 0
-        while fewest < i and repeats[weights + fewest] == 0:
-            fewest += 1
-        for m in range(0, (states[last, 1] + 1) * LANES, 4 * LANES):  # may read past a row: never used
-            a = b = c = d = zero
-            for n in range(fewest, i + 1):
-                weight, at = splat(repeats[weights + n]), starts[n] * LANES + m
-                a = a + weight * load(series, at)
-                b = b + weight * load(series, at + LANES)
-                c = c + weight * load(series, at + 2 * LANES)
-                d = d + weight * load(series, at + 3 * LANES)
-            store(row, m, a)
-            store(row, m + LANES, b)
-            store(row, m + 2 * LANES, c)
-            store(row, m + 3 * LANES, d)
-        for k in range(first, last + 1):
-            j = states[k, 1]
-            weights = start_s + j * (j + 1) // 2
-            a, b = splat(repeats[weights + j]) * load(row, j * LANES), zero
-            for m in range(j - 1, 0, -2):  # m = 0 has weight 0 once j > 0
-                a = a + splat(repeats[weights + m]) * load(row, m * LANES)
-                b = b + splat(repeats[weights + m - 1]) * load(row, (m - 1) * LANES)
-            store(table, k * LANES, a + b)
-        first = last + 1
+                h = next_s / (m + 1)

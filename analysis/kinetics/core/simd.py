@@ -1,8 +1,8 @@
-"""Vectors of eight doubles for Numba code.
+"""Vectors of 64 bytes for Numba code: 8 doubles or 16 singles, each in a *lane*.
 
-The likelihood's inner loops are two to four vectors long, too short for the auto-vectoriser to pay off.
-LLVM maps these onto whatever registers the processor has. Arrays are contiguous float64 and are indexed
-flat, in doubles, without bounds checks.
+The likelihood's recursion is sequential, but the same for every parameter set and stratum of cells, so it
+runs for many of them at once. LLVM maps these vectors onto whatever registers the processor has. They
+take + − * /, with each other or with a number. Nothing here checks bounds.
 """
 
 import operator
@@ -11,113 +11,154 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.extending import models, overload, register_model
-
-from analysis.compiled import routine
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its stubs do not know
 
-LANES = 8
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+Vector = Any
+Vectors = Any  # a pointer, indexed in vectors
+_BYTES = 64
+
+
+def lanes(dtype: type) -> int:
+    """How many numbers a vector holds."""
+    return _BYTES // np.dtype(dtype).itemsize
+
+
+def empty_vectors(count: int, dtype: type) -> np.ndarray:
+    """(count, lanes), uninitialised, with each row on a cache line of its own as `vectors` requires."""
+    spare = np.empty((count + 1) * _BYTES, np.uint8)
+    skip = -spare.ctypes.data % _BYTES
+    return spare[skip : skip + count * _BYTES].view(dtype).reshape(count, -1)
 
 
 class _VectorType(types.Type):
-    pass
+    def __init__(self, number: Any) -> None:
+        super().__init__(f"{number}_vector")
+        self.number, self.lanes = number, 8 * _BYTES // number.bitwidth
+        self.floats = ir.VectorType(ir.DoubleType() if number.bitwidth == 64 else ir.FloatType(), self.lanes)
+        self.integers = ir.VectorType(ir.IntType(number.bitwidth), self.lanes)
+        self.format = np.finfo(number.name)
 
-
-_vector = _VectorType("float64x8")
+    def constant(self, value: int) -> Any:
+        return ir.Constant(self.integers, [value] * self.lanes)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        super().__init__(manager, vector, vector.floats)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
-
-
-def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), LANES), lanes))
-
-
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """`load(array, index)`: the eight doubles from `index` on."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
-
-    return _vector(array, types.intp), generate
-
-
-@intrinsic
-def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """`store(array, index, vector)`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
-
-    return types.void(array, types.intp, _vector), generate
-
-
-@intrinsic
-def splat(_: Any, value: Any) -> Any:
-    """`splat(number)`: that number in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), args[0], ir.IntType(32)(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return _vector(types.float64), generate
-
-
-@intrinsic
-def lane(_: Any, vector: Any, index: Any) -> Any:
-    """`lane(vector, index)`: one of its numbers."""
-    return types.float64(
-        _vector, types.intp
-    ), lambda context, builder, signature, args: builder.extract_element(*args)
-
-
-@intrinsic
-def totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """`totals(a, b, c, d)`: the sum of each vector, in lanes 0 to 3, and zeros in the rest."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def fold(first: Any, second: Any, lanes: list[int], distance: int) -> Any:
-            partners = [index + distance for index in lanes]
-            return builder.fadd(*(_shuffle(builder, first, second, pick) for pick in (lanes, partners)))
-
-        pairs = [0, 8, 2, 10, 4, 12, 6, 14]
-        first, second = fold(args[0], args[1], pairs, 1), fold(args[2], args[3], pairs, 1)
-        halves = fold(first, second, [0, 1, 8, 9, 4, 5, 12, 13], 2)
-        return fold(halves, ir.Constant(_VECTOR, None), [0, 1, 2, 3, 8, 8, 8, 8], 4)
-
-    return _vector(_vector, _vector, _vector, _vector), generate
+def _as_vectors(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments of a call that returns a vector, with each number copied into all lanes."""
+    vector, first = signature.return_type, ir.IntType(32)(0)
+    values = []
+    for kind, value in zip(signature.args, args, strict=True):
+        if kind != vector:
+            number = context.cast(builder, value, kind, vector.number)
+            value = builder.insert_element(ir.Constant(vector.floats, None), number, first)
+            value = builder.shuffle_vector(value, value, ir.VectorType(first.type, vector.lanes)(None))
+        values.append(value)
+    return values
 
 
 def _define(symbol: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        return _vector(_vector, _vector), lambda context, builder, signature, args: getattr(
-            builder, instruction
-        )(*args, flags=("contract",))
+    @type_callable(symbol)
+    def result_type(_: Any) -> Any:
+        return lambda left, right: next(
+            (kind for kind in (left, right) if isinstance(kind, _VectorType)), None
+        )
 
-    @overload(symbol)
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature
-        return (lambda left, right: apply(left, right)) if left == right == _vector else None
+    @lower_builtin(symbol, _VectorType, _VectorType)
+    @lower_builtin(symbol, _VectorType, types.Number)
+    @lower_builtin(symbol, types.Number, _VectorType)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(
+            *_as_vectors(context, builder, signature, args), flags=("contract",)
+        )
 
 
-for _symbol, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
-    _define(_symbol, _instruction)
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _instruction)
+    _define(getattr(operator, f"i{_name}"), _instruction)
 
 
-@routine
-def aligned(size: int) -> np.ndarray:
-    """An uninitialised array that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(size + LANES)
-    skip = -np.int64(spare.ctypes.data >> 3) % LANES
-    return spare[skip : skip + size]
+@intrinsic
+def vectors(_: Any, array: Any) -> Any:
+    """`vectors(array)`: the rows of an array from `empty_vectors`, to read and write as vectors."""
+    pointer = types.CPointer(_VectorType(array.dtype))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return builder.bitcast(data, context.get_value_type(pointer))
+
+    return pointer(array), generate
+
+
+@intrinsic
+def splat(_: Any, like: Any, number: Any) -> Any:
+    """`splat(like, number)`: that number in every lane of a vector of the kind of `like`."""
+    return like(like, number), lambda *call: _as_vectors(*call)[1]
+
+
+@intrinsic
+def where_above(_: Any, vector: Any, threshold: Any, then: Any, otherwise: Any) -> Any:
+    """`where_above(vector, threshold, then, otherwise)`, lane by lane. NaN is not above anything."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = _as_vectors(context, builder, signature, args)
+        return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
+
+    return vector(vector, threshold, then, otherwise), generate
+
+
+@intrinsic
+def any_positive(_: Any, vector: Any) -> Any:
+    """`any_positive(vector)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        positive = builder.fcmp_ordered(">", args[0], ir.Constant(vector.floats, None))
+        return cgutils.is_not_null(builder, builder.bitcast(positive, ir.IntType(vector.lanes)))
+
+    return types.boolean(vector), generate
+
+
+@intrinsic
+def rounded(_: Any, vector: Any) -> Any:
+    """`rounded(vector)`: the nearest whole numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(vector.floats, [vector.floats])
+        name = f"llvm.rint.v{vector.lanes}f{vector.number.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def power_of_two(_: Any, vector: Any) -> Any:
+    """`power_of_two(whole_numbers)`, which is 0 where a float cannot hold it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        biased = builder.add(
+            builder.fptosi(args[0], vector.integers), vector.constant(vector.format.maxexp - 1)
+        )
+        bits = builder.shl(biased, vector.constant(vector.format.nmant))
+        lowest = ir.Constant(vector.floats, [float(vector.format.minexp)] * vector.lanes)
+        held = builder.select(builder.fcmp_ordered(">=", args[0], lowest), bits, vector.constant(0))
+        return builder.bitcast(held, vector.floats)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def binary_exponent(_: Any, vector: Any) -> Any:
+    """`binary_exponent(vector)`: ⌊log2⌋ of positive numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(args[0], vector.integers), vector.constant(vector.format.nmant))
+        return builder.sitofp(builder.sub(biased, vector.constant(vector.format.maxexp - 1)), vector.floats)
+
+    return vector(vector), generate

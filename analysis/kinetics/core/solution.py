@@ -7,61 +7,51 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.kinetics.core.climbing import FINAL, STEERING, Accuracy, Climbs
 from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.core.likelihood import FINAL_DENSITY, LAMBDA_S, LAMBDA_U, SEARCH_DENSITY, Problem
-from analysis.kinetics.core.scan import solve_genes
-from analysis.kinetics.core.simd import LANES
+from analysis.kinetics.core.likelihood import CAPTURE, THETA, Problem
+from analysis.kinetics.core.starts import fresh_starts
 from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.core.workspace import ENTRIES, POINT, pack_width
 
-THETA, CAPTURE = slice(0, 3), slice(LAMBDA_U, LAMBDA_S + 1)
 BY_MOMENTS = (np.nan,)
-EVERY_START = (np.nan, 0.1, 0.9)  # see `analysis.kinetics.core.scan.start_at`
-FINAL_TOLERANCE = 1e-5
+EVERY_START = (np.nan, 0.1, 0.9)  # see `fresh_starts`
+_SOLVED = np.dtype([("top", POINT), ("information", float, (ENTRIES, ENTRIES))])
+_DIFFERENCE = 1e-6  # the step over which the gradient's change gives the Hessian
 
 
 def vectors(theta: np.ndarray | float, capture: np.ndarray) -> np.ndarray:
     """(genes, 8) parameter vectors from log10 (x, β, γ), NaN if unknown, and log10 (λ_u, λ_s)."""
-    xs = np.zeros((len(capture), LANES))
+    xs = np.zeros((len(capture), ENTRIES))
     xs[:, THETA], xs[:, CAPTURE] = theta, capture
     return xs
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The output of `solve_genes`. Arrays have one row a gene, and derivatives are in log10 parameters."""
+    """Arrays have one row a gene, and derivatives are in log10 parameters.
 
-    packed: np.ndarray
+    Attributes
+    ----------
+    x
+        The parameter vectors.
+    log_likelihood, gradient
+        Natural log, summed over cells.
+    promised
+        The gain that the optimiser still expected when it stopped.
+    squared_scores
+        The sum over cells of the outer product of their gradients.
+    information
+        Minus the Hessian, as far as it was asked for.
+    """
+
+    x: np.ndarray
+    log_likelihood: np.ndarray
+    gradient: np.ndarray
+    promised: np.ndarray
+    squared_scores: np.ndarray
+    information: np.ndarray
     problem: Problem
-
-    @property
-    def x(self) -> np.ndarray:
-        """The parameter vectors."""
-        return self.packed[:, 0]
-
-    @property
-    def log_likelihood(self) -> np.ndarray:
-        """Natural log, summed over cells."""
-        return self.packed[:, 1, 0]
-
-    @property
-    def promised(self) -> np.ndarray:
-        """The gain that the optimiser still expected when it stopped."""
-        return self.packed[:, 1, 1]
-
-    @property
-    def squared_scores(self) -> np.ndarray:
-        """The sum over cells of the outer product of their gradients."""
-        return self.packed[:, 2 : 2 + LANES]
-
-    @property
-    def gradient(self) -> np.ndarray:
-        """Of the log-likelihood."""
-        return self.packed[:, 2 + LANES]
-
-    @property
-    def information(self) -> np.ndarray:
-        """Minus the Hessian, as far as it was asked for."""
-        return self.packed[:, 3 + LANES :]
 
     @property
     def interior(self) -> np.ndarray:
@@ -93,6 +83,41 @@ class Solution:
         return slopes, gradient, information[:, CAPTURE, CAPTURE] + information[:, CAPTURE, THETA] @ slopes
 
 
+def _best_start(
+    histograms: Histograms, xs: np.ndarray, problem: Problem, positions: np.ndarray
+) -> np.ndarray:
+    """The highest of the tops reached from `xs`, unless NaN, and from fresh starts."""
+    fresh = fresh_starts(histograms, problem, np.repeat(xs[:, None], len(positions), axis=1), positions)
+    starts = np.concatenate([xs[:, None], fresh], axis=1)
+    given, values = ~np.isnan(starts[..., 0]), np.full(starts.shape[:2], -np.inf)
+    climbs = Climbs(histograms, problem, pack_width(len(problem.sizes), len(positions)))
+    tops = climbs.quickly(np.nonzero(given)[0], starts[given])
+    starts[given], values[given] = tops["x"] + tops["step"], tops["log_likelihood"] + tops["promised"]
+    return starts[np.arange(len(xs)), values.argmax(axis=1)]
+
+
+def _solve_genes(
+    histograms: Histograms,
+    xs: np.ndarray,
+    problem: Problem,
+    positions: np.ndarray,
+    accuracy: Accuracy,
+    curved: int,
+) -> np.ndarray:
+    if len(positions):
+        xs = _best_start(histograms, xs, problem, positions)
+    used = np.flatnonzero(problem.design.any(axis=(0, 1)) | (np.arange(ENTRIES) < curved))
+    genes, solved = np.arange(len(xs)), np.zeros(len(xs), _SOLVED)
+    climbs = Climbs(histograms, problem, pack_width(len(problem.sizes), 1), used)
+    solved["top"] = tops = climbs.exactly(genes, xs, accuracy)
+
+    moved = tops["x"][:, None] + _DIFFERENCE * np.eye(curved, ENTRIES)
+    beside = climbs.exactly(np.repeat(genes, curved), moved.reshape(-1, ENTRIES), accuracy, held=True)
+    slopes = (tops["gradient"][:, None] - beside["gradient"].reshape(moved.shape))[..., :curved] / _DIFFERENCE
+    solved["information"][:, :curved, :curved] = (slopes + slopes.transpose(0, 2, 1)) / 2
+    return solved
+
+
 def solve(
     histograms: Histograms,
     problem: Problem,
@@ -109,8 +134,11 @@ def solve(
     The Hessian is found for the first `curved` parameters. Unless `final`, accuracy is that of the scan's
     quadrature, which is enough to steer by.
     """
-    accuracy = (FINAL_DENSITY, FINAL_TOLERANCE) if final else (SEARCH_DENSITY, 1e-3)
-    arguments = xs, problem, np.array(starts, dtype=float), *accuracy, curved
-    evaluations = 4 + 6 * len(starts) + curved
-    packed = workers.map(solve_genes, histograms, *arguments, evaluations=evaluations, label=label)
-    return Solution(packed, problem)
+    arguments = xs, problem, np.array(starts, dtype=float), FINAL if final else STEERING, curved
+    evaluations = 4 * (4 + 2 * len(starts) + curved)  # each takes more nodes and lanes than the scan's
+    solved = workers.map(_solve_genes, histograms, *arguments, evaluations=evaluations, label=label)
+    fields = {
+        name: solved["top"][name]
+        for name in ("x", "log_likelihood", "gradient", "promised", "squared_scores")
+    }
+    return Solution(**fields, information=solved["information"], problem=problem)

@@ -1,14 +1,15 @@
-"""Running a kernel over genes: in chunks, on threads or a Dask cluster, keeping finished work."""
+"""Running a function over genes: in chunks, on threads or a Dask cluster, keeping finished work."""
 
 from __future__ import annotations
 
 import hashlib
-import importlib
+import logging
 import os
-from collections.abc import Generator, MutableMapping
+from collections.abc import Callable, Generator, MutableMapping
 from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -17,26 +18,28 @@ from tqdm.auto import tqdm
 from analysis.compiled import source_digest
 from analysis.errors import InputError
 from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.core.likelihood import Problem
 
-# Work is counted in states evaluated, each about 10 ns.
-_LARGEST_CHUNK, _SMALLEST_CHUNK, _CHUNKS_WANTED = 3e7, 3e5, 64
+logger = logging.getLogger(__name__)
 
-_Task = tuple[str, str, tuple[Any, ...]]
+# Work is counted in states evaluated, each about a nanosecond.
+_LARGEST_CHUNK, _SMALLEST_CHUNK, _CHUNKS_WANTED = 3e8, 2e7, 24
+_PATIENCE = 2.0  # seconds between looks at a silent cluster
+
+_Task = tuple[Any, ...]  # a function, then its arguments
 
 
 def _run(task: _Task) -> np.ndarray:
-    """Kernels travel by name: one that is pickled would be compiled anew on every worker."""
-    module, name, arguments = task
-    linked = (argument.linked() if isinstance(argument, Problem) else argument for argument in arguments)
-    return getattr(importlib.import_module(module), name)(*linked)
+    function, *arguments = task
+    return function(*arguments)
 
 
 def _digest(value: Any) -> bytes:
     if isinstance(value, tuple):
         content = b"".join(map(_digest, value))
+    elif isinstance(value, Histograms):
+        return _digest((value.sizes, value.offsets, value.states))
     elif callable(value):
-        content = f"{value.__module__}{source_digest(value)}".encode()
+        content = f"{value.__module__}{value.__name__}{source_digest(value)}".encode()
     else:
         array = np.asarray(value)
         content = f"{array.dtype}{array.shape}".encode() + array.tobytes()
@@ -45,8 +48,8 @@ def _digest(value: Any) -> bytes:
 
 def _split(histograms: Histograms, evaluations: float) -> list[np.ndarray]:
     """Chunks of similar cost, the costliest genes first so that no worker is left with one at the end."""
-    rows, columns = np.maximum.reduceat(histograms.states[:, :2], histograms.gene_starts).T + 1
-    cost = (rows * columns * (1 + rows / 50) + 200) * len(histograms.sizes) * evaluations
+    rows, columns = histograms.shapes.T
+    cost = ((rows * columns * (1 + rows / 100) + 100) * len(histograms.sizes) + 1000) * evaluations
     order = np.argsort(-cost, kind="stable")
     size = np.clip(cost.sum() / _CHUNKS_WANTED, _SMALLEST_CHUNK, _LARGEST_CHUNK)
     before = np.cumsum(cost[order]) - cost[order]
@@ -68,26 +71,24 @@ class Workers:
 
     def map(
         self,
-        kernel: Any,
+        function: Callable[..., np.ndarray],
         histograms: Histograms,
         per_gene: np.ndarray,
         *shared: Any,
         evaluations: float,
         label: str | None = None,
     ) -> np.ndarray:
-        """``kernel(offsets, states, per_gene, *shared)`` for all genes, one row of the result for each.
+        """``function(histograms, per_gene, *shared)`` for all genes, one row of the result for each.
 
         `evaluations` is roughly how many likelihoods a gene takes. A step with a `label` is a long one: it
         shows its progress and uses the checkpoint.
         """
-        chunks, tasks = _split(histograms, evaluations), []
-        for rows in chunks:
-            part = histograms.take(rows)
-            tasks.append(
-                (kernel.__module__, kernel.__name__, (part.offsets, part.states, per_gene[rows], *shared))
-            )
+        chunks = _split(histograms, evaluations)
+        if len(chunks) == 1 and label is None and self.client is None:
+            return function(histograms, per_gene, *shared)
+        tasks = [(function, histograms.take(rows), per_gene[rows], *shared) for rows in chunks]
         store = self.checkpoint if label else None
-        keys = [] if store is None else [_digest((kernel, task)).hex() for task in tasks]
+        keys = [] if store is None else [_digest(task).hex() for task in tasks]
         done = (
             {}
             if store is None
@@ -111,15 +112,35 @@ class Workers:
     def _on_threads(self, tasks: dict[int, _Task]) -> Generator[tuple[int, np.ndarray], None, None]:
         # Kernels release the GIL. This pool's threads are daemons, so Ctrl-C does not wait for a chunk.
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        with ThreadPool(max(1, min(self.jobs or cores, len(tasks)))) as pool:
+        threads = min(self.jobs or cores, len(tasks))
+        if threads <= 1:
+            yield from ((i, _run(task)) for i, task in tasks.items())
+            return
+        with ThreadPool(threads) as pool:
             yield from pool.imap_unordered(lambda i: (i, _run(tasks[i])), tasks)
 
     def _on_cluster(self, tasks: dict[int, _Task]) -> Generator[tuple[int, np.ndarray], None, None]:
-        from distributed import as_completed
+        from distributed.client import ClosedClientError, FutureCancelledError
 
-        futures = {self.client.submit(_run, task, pure=False): i for i, task in tasks.items()}
+        finished: SimpleQueue[Any] = SimpleQueue()
+        futures, told = {}, False
         try:
-            for future in as_completed(futures, loop=self.client.loop):
-                yield futures[future], future.result()
+            for i, task in tasks.items():
+                futures[future := self.client.submit(_run, task, pure=False)] = i
+                future.add_done_callback(finished.put)
+            while futures:
+                try:
+                    future = finished.get(timeout=_PATIENCE)
+                except Empty:
+                    if self.client.status != "running":
+                        raise ClosedClientError from None
+                    if not told and (told := not self.client.nthreads()):
+                        logger.warning("The Dask scheduler has no workers. Waiting for one to join it.")
+                else:
+                    yield futures.pop(future), future.result()
+        except (ClosedClientError, FutureCancelledError, OSError) as error:
+            kept = "" if self.checkpoint is None else " Finished work is kept: run the same again to resume."
+            raise ConnectionError(f"the Dask scheduler has closed or cannot be reached.{kept}") from error
         finally:
-            self.client.cancel(list(futures))
+            for future in futures:
+                future.release()

@@ -3,10 +3,13 @@
 import numpy as np
 
 from analysis.kinetics.models.definitions import STEADY_COORDINATES, Counts, Model
-from analysis.kinetics.models.nodes import Table, put
+from analysis.kinetics.models.nodes import (
+    Table,
+    put,
+)
 
 
-def _nodes(table: Table, rho: float, size: float, density: float) -> int:
+def _nodes(table: Table) -> int:
     """The limit of many bursts that are almost always empty."""
     put(table, 0, 1e18, 1e-18, 1e-18, 0.0, 0.0, 0.0)
     return 1

@@ -1,20 +1,24 @@
 """Steady transcription, at a rate that is gamma-distributed over cells with scale 1."""
 
-import math
-
 import numpy as np
 
 from analysis.kinetics.models.definitions import STEADY_COORDINATES, Counts, Model
-from analysis.kinetics.models.nodes import Table, age, ages, oldest, put
+from analysis.kinetics.models.nodes import (
+    Table,
+    put,
+    request,
+)
+from analysis.kinetics.models.quadrature import faded, fading
 
 
-def _nodes(table: Table, rho: float, size: float, density: float) -> int:
+def _nodes(table: Table) -> int:
     """Bursts whose molecules all vanish at rate 1 sum to −ln(1 − z)."""
-    rule = ages(1.0, oldest(size, density), size, density)
-    for q in range(rule.count):
-        t, w = age(rule, q)
-        put(table, q, w, math.exp(-t), math.exp(-t), 0.0, 0.0, 0.0)
-    return rule.count
+    _, burst_u, burst_s, most_u, most_s, accuracy = request(table)
+    rule = fading(burst_u + burst_s, 9 * (most_u + most_s), accuracy)
+    for q in range(rule.size):
+        left, w = faded(rule, q)
+        put(table, q, w, left, left, 0.0, 0.0, 0.0)
+    return rule.size
 
 
 def _simulate(rates: np.ndarray, n: int, rng: np.random.Generator) -> Counts:
