@@ -11,11 +11,11 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis import io
+from analysis.commands.grouping import Grouping
 from analysis.commands.job import Job
 from analysis.errors import InputError
 from analysis.io import names
 from analysis.io.files import about
-from analysis.io.text.labels import label_column
 from analysis.io.text.lengths import check_lengths
 from analysis.kinetics import filters
 from analysis.kinetics.counts.layers import Counts
@@ -62,17 +62,7 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
     """Read the small files first, so that a fault in one shows at once."""
     lengths = io.read_lengths(args.lengths) if args.lengths else None
     wanted = io.read_gene_list(args.genes) if args.genes else None
-    group_by, table = args.group_by, args.labels
-    if group_by and not table and (Path(group_by).is_file() or group_by.lower().endswith((".csv", ".tsv"))):
-        group_by, table = None, group_by
-    labels = io.read_labels(table) if table else None
-    if labels is not None and group_by is None:
-        columns = [name for name in labels if names.plain(name) != names.plain(args.replicate)]
-        if len(columns) != 1:
-            raise InputError(
-                f"{table} has the columns {names.listed(columns, 12)}: use --labels FILE --group-by COLUMN"
-            )
-        group_by = columns[0]
+    grouping = Grouping.read(args)
 
     files = io.count_files(args.counts)
     source = files[0] if len(files) == 1 else None  # the file that a fault in the counts is laid to
@@ -89,10 +79,7 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
             raise InputError(
                 "no poly(A) counts were given: run scnoise lengths --fasta, and use it for --lengths"
             )
-    if labels is not None:
-        with about(table):
-            io.attach_labels(adata, labels)
-    group_by, replicate = (name and label_column(adata, name) for name in (group_by, args.replicate))
+    group_by, replicate = grouping.attach(adata)
     with about(source) if source else nullcontext():
         barcodes = Counts.of(adata)
         min_umis = None if args.min_umis == "none" else args.min_umis
@@ -103,7 +90,7 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
             genes = _named_genes(adata, wanted)
     elif args.max_genes:
         genes = list(filters.select_genes([cells], args.max_genes))
-    job.record(*files, args.lengths, args.genes, table)
+    job.record(*files, args.lengths, args.genes, grouping.path)
     name = Path(args.counts[0]).resolve().name if len(args.counts) == 1 else f"{len(args.counts)} libraries"
     return FitInputs(name, cells, barcodes.totals, threshold, genes, group_by, replicate)
 

@@ -37,7 +37,7 @@ for cells, color, nudge in ((EQUAL, style.ORANGE, -0.004), (BOTH, style.TEAL, 0.
     )
 ax.axhline(0, color=style.GREY, linewidth=0.5)
 ax.set(title="Simulated cells", xlabel="CV of cell size", ylabel="error in log₁₀ burst size")
-ax.legend()
+ax.legend(loc="upper left")
 study.save(
     figure, "bias_unequal_cells", data=[], alt="The error in burst size against the spread of cell size."
 )
@@ -82,7 +82,8 @@ study.say(
 #
 # The factors come from the first half of the genes, and only the second half is fitted, so that no gene
 # explains itself. Each library is fitted with equal cells, with one factor for size, and with a second for
-# the unspliced share, each time at its own best capture rates.
+# the unspliced share, each time at its own best capture rates. With size alone, differences in the share are
+# read as noise of capture, which raises the capture rates and so lowers every burst size.
 
 # %%
 fits = steps.held_out_fits(study)

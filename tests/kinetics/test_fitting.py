@@ -132,6 +132,13 @@ def test_exchanged_layers_are_refused():
         fit(kinetics.simulate_dataset(200, 200), layers=("spliced", "unspliced"))
 
 
+def test_lengths_in_kilobases_are_refused(study):
+    adata = study.copy()
+    adata.var["length"] /= 1000
+    with pytest.raises(InputError, match="base pairs"):
+        fit(adata)
+
+
 def test_normalised_counts_are_refused(study):
     with pytest.raises(InputError, match="raw counts"):
         fit(counts(np.log1p(study.layers["unspliced"].toarray()), study.layers["spliced"].toarray()))

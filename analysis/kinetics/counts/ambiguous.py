@@ -20,7 +20,7 @@ UNDECIDED = (
     "matter. Give --ambiguous (in Python, ambiguous=): spliced for whole cells, unspliced for nuclei, or drop"
 )
 
-_ENOUGH_BLOCKS = 4
+_ENOUGH_BLOCKS = 2
 _FEWEST_UMIS = 5  # in each layer, for a gene to have a say
 _FEWEST_GENES = 5
 _HARMLESS = 0.1  # of the spliced counts

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from analysis.errors import InputError
 
-_BLOCK_VALUES = 1 << 22
+_BLOCK_VALUES = 1 << 21
 
 
 class Block(NamedTuple):
@@ -59,11 +59,12 @@ def _by_gene(layers: Sequence[Any]) -> bool:
 
 def _whole_numbers(name: str, layer: Any, lines: slice, by_gene: bool) -> Any:
     form = sparse.csc_array if by_gene else sparse.csr_array
-    if sparse.issparse(layer):  # SciPy's own slicing would test the index of every value
+    if sparse.issparse(layer):
         starts = layer.indptr[lines.start : lines.stop + 1]
         values = slice(starts[0], starts[-1])
-        shape = (layer.shape[0], len(starts) - 1) if by_gene else (len(starts) - 1, layer.shape[1])
-        part = form((layer.data[values], layer.indices[values], starts - starts[0]), shape=shape)
+        part = form((layer.shape[0], len(starts) - 1) if by_gene else (len(starts) - 1, layer.shape[1]))
+        # Views, where slicing or the constructor would copy.
+        part.data, part.indices, part.indptr = layer.data[values], layer.indices[values], starts - starts[0]
     else:
         part = layer[:, lines] if by_gene else layer[lines]
         part = form(part if sparse.issparse(part) else np.asarray(part, dtype=np.float64))
@@ -72,5 +73,6 @@ def _whole_numbers(name: str, layer: Any, lines: slice, by_gene: bool) -> Any:
         counts = part.data.astype(np.int32, copy=False)
     if counts.min(initial=0) < 0 or (counts is not part.data and (counts != part.data).any()):
         raise InputError(f"the {name} layer must hold raw counts: whole numbers, none negative or missing")
-    places = (array.astype(np.int32, copy=False) for array in (part.indices, part.indptr))
-    return form((counts, *places), shape=part.shape)
+    part.data = counts
+    part.indices, part.indptr = (array.astype(np.int32, copy=False) for array in (part.indices, part.indptr))
+    return part

@@ -14,6 +14,12 @@ _FEWEST_SPARSE_GENES = 20
 _SURELY_READS, _PERHAPS_READS = 5.0, 2.0  # see `counts_per_molecule`
 
 
+def check_length_units(lengths: pd.Series) -> None:
+    """Refuse gene lengths that cannot be base pairs."""
+    if (known := lengths.dropna()).size and known.median() < 100:
+        raise InputError(f"the median gene length is {known.median():g}; give base pairs, not kb or logs")
+
+
 def check_layer_order(counts: Counts, lengths: pd.Series) -> None:
     """Refuse counts whose unspliced share falls steeply with gene length, as in exchanged layers."""
     unspliced, spliced = counts.per_gene.total.T

@@ -73,7 +73,7 @@ def require_genes(table: pd.DataFrame) -> None:
 
 def _asked_for(names: pd.Index, genes: Genes) -> np.ndarray:
     """A mask, from names or from a mask. A Series of flags is matched by its index."""
-    asked = np.atleast_1d(np.asarray(genes))
+    asked = np.atleast_1d(np.asarray(sorted(genes) if isinstance(genes, set) else genes))
     if pd.api.types.infer_dtype(asked) == "boolean":
         if isinstance(genes, pd.Series) and not isinstance(genes.index, pd.RangeIndex):
             asked = genes.index[asked.astype(bool)].to_numpy()

@@ -16,7 +16,7 @@ from analysis.kinetics.counts.layers import Counts
 from analysis.kinetics.counts.strata import Strata
 
 _BASE = 1 << 16  # far above any count that is fitted; a larger one is recorded as _BASE − 1
-_LARGEST_TABLE, _LONGEST_SIDE = 1 << 25, 16
+_LARGEST_TABLE, _LONGEST_SIDE = 1 << 24, 16
 _FEWEST_TO_MERGE = 1 << 22
 _UNUSED = -(1 << 40)  # makes the number of a histogram negative
 
@@ -33,7 +33,7 @@ def _count(
     ``along[line] + across[place]``.
     """
     codes, used = np.empty(len(unspliced[2]) + len(spliced[2]), np.int64), 0
-    pairs, side = np.zeros((len(across), 2), np.int64), table.shape[1]
+    pairs, side = np.zeros((len(across), 2), np.int32), len(table)
     for line in range(len(along)):
         for species, (starts, places, counts) in enumerate((unspliced, spliced)):
             for entry in range(np.uint64(starts[line]), np.uint64(starts[line + 1])):
@@ -46,7 +46,7 @@ def _count(
                 if histogram < 0:
                     continue
                 if max(u, s) < side:
-                    table[np.uint64(histogram), np.uint64(u), np.uint64(s)] += 1
+                    table[np.uint64(u), np.uint64(s), np.uint64(histogram)] += 1
                 else:
                     codes[used] = (histogram * _BASE + min(u, _BASE - 1)) * _BASE + min(s, _BASE - 1)
                     used += 1
@@ -77,7 +77,9 @@ def tally(
 
     room = min(_LARGEST_TABLE, int(counts.per_gene.detected[columns].sum()))
     side = min(max(math.isqrt(room // firsts[-1]), 1), _LONGEST_SIDE)
-    table = np.zeros((firsts[-1], side, side), np.int32)
+    table = np.zeros(
+        (side, side, firsts[-1]), np.int32
+    )  # in this order, the commonest pairs stay in the cache
     parts: list[Tallied] = []
     for block in counts.blocks():
         numbers = of_cell[block.cells], of_gene[block.genes]
@@ -93,21 +95,21 @@ def tally(
     for k, (_, strata) in enumerate(samples):
         own = slice(ends[k], ends[k + 1])
         large = codes[own] - firsts[k] * _BASE**2, cells[own]
-        found.append(_histograms(names, strata, table[firsts[k] : firsts[k + 1]], large))
+        found.append(_histograms(names, strata, table[..., firsts[k] : firsts[k + 1]], large))
     return found
 
 
 def _histograms(genes: np.ndarray, strata: Strata, table: np.ndarray, large: Tallied) -> Histograms:
     """One sample's, from counts that are ordered by stratum and then by gene."""
     in_stratum = np.bincount(strata.of_cell, minlength=len(strata.sizes))
-    table[:, 0, 0] = 0
-    nonzero = table.sum(axis=(1, 2)) + np.bincount(large[0] // _BASE**2, large[1], len(table))
-    table[:, 0, 0] = np.repeat(in_stratum, len(genes)) - nonzero
-    histogram, u, s = np.nonzero(table)
-    small = (histogram * _BASE + u) * _BASE + s, table[histogram, u, s].astype(np.int64)
+    n_histograms, table[0, 0] = table.shape[2], 0
+    nonzero = table.sum(axis=(0, 1)) + np.bincount(large[0] // _BASE**2, large[1], n_histograms)
+    table[0, 0] = np.repeat(in_stratum, len(genes)) - nonzero
+    u, s, histogram = np.nonzero(table)
+    small = (histogram * _BASE + u) * _BASE + s, table[u, s, histogram].astype(np.int64)
 
-    by_gene = np.arange(len(table)).reshape(len(genes), -1).T.ravel() * _BASE**2
+    by_gene = np.arange(n_histograms).reshape(len(genes), -1).T.ravel() * _BASE**2
     codes, cells = _merge([(by_gene[codes // _BASE**2] + codes % _BASE**2, n) for codes, n in (small, large)])
-    offsets = np.searchsorted(codes, np.arange(len(table) + 1) * _BASE**2)
+    offsets = np.searchsorted(codes, np.arange(n_histograms + 1) * _BASE**2)
     states = np.column_stack([codes // _BASE % _BASE, codes % _BASE, cells])
     return Histograms(genes, strata.sizes, in_stratum, offsets, states)

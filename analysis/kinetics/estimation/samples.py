@@ -53,10 +53,13 @@ class Prepared:
         """`samples` parts the cells, by position, into those that will be fitted apart."""
         by_length = options.capture.by_length
         table = candidates(counts, genes, options.covariate if by_length else None, options.published)
+        usual_range = options.searches and options.limits is None  # which is for UMIs and base pairs
+        if by_length and usual_range and options.covariate == "length":
+            checks.check_length_units(table["length"])
         if by_length:
             checks.check_layer_order(counts, table["length"])
         if options.capture.limits is not None:
-            checks.check_umis(counts, refuse=options.searches and options.limits is None)
+            checks.check_umis(counts, refuse=usual_range)
         if options.published and isinstance(size_factors, str) and size_factors == "auto":
             size_factors = None
         factors = choose_factors(counts, size_factors, samples)
