@@ -52,7 +52,9 @@ function barsChart(chart, row) {
     {title: chart.xlabel, dtick: chart.whole && x.at(-1) < 8 ? 1 : undefined},
     {title: "cells", tickvals: ticks.map(Math.sqrt), ticktext: ticks.map(formatNumber), rangemode: "tozero"},
   );
-  return {title: chart.title, traces, layout: {...layout, bargap: 0.08, showlegend: false}};
+  const note = "Bars are the cells and lines the model, on a square-root scale so that rare values can be seen."
+    + (chart.whole ? " The last bar holds all higher counts too." : "");
+  return {title: chart.title, note, traces, layout: {...layout, bargap: 0.08, showlegend: false}};
 }
 
 function dotsChart(chart, row) {

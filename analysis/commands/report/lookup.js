@@ -1,8 +1,6 @@
 // The look-up: any gene's numbers, the reason for its status, and its counts against the model.
 
 const MOST_MATCHES = 8, MOST_INTERVALS = 60;
-const BARS_NOTE = "Bars are the cells and lines the model, on a square-root scale so that rare values can be seen. "
-  + "The last bar of counts holds all higher ones too.";
 
 /** Genes whose symbol or id is the text, then those that start with it, then those that hold it. */
 function search(names, text) {
@@ -54,7 +52,7 @@ function showLookup(section, lookup, library) {
     shown = gene;
     const mine = turn, rows = [...lookup.rows.keys()].filter(row => lookup.rows[row] === gene);
     details.replaceChildren(...card(lookup, gene, rows));
-    stackIfTooWide(details.querySelector("table"));
+    fitToPage(details.querySelector("table"));
     charts.ariaBusy = "true";
     await library;
     const {intervals, counts} = chartsOf(lookup, gene, rows);
@@ -63,7 +61,7 @@ function showLookup(section, lookup, library) {
       await new Promise(resolve => setTimeout(resolve));  // typing goes first
       if (mine !== turn) return;
       if (chart === counts[0])
-        charts.append(element("p", {className: "caption"}, chart.traces[0].type === "bar" ? BARS_NOTE : ""));
+        charts.append(element("p", {className: "caption"}, counts.find(one => one.note)?.note ?? ""));
       await drawChart(charts.appendChild(element("figure")), chart, lookup.genes[gene]);
     }
     if (mine === turn) charts.ariaBusy = "false";

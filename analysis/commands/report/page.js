@@ -15,7 +15,7 @@ for (const part of document.querySelectorAll("main :is(p, li, li span, pre, td, 
 
 for (const [panel, points] of partsOf(".panel")) namePoints(panel, points);
 
-addEventListener("resize", () => document.querySelectorAll("section table").forEach(stackIfTooWide));
+addEventListener("resize", () => document.querySelectorAll("section table").forEach(fitToPage));
 
 const lookups = partsOf(".lookup"), knownGenes = new Set(lookups.flatMap(([, lookup]) => lookup.genes));
 const dataTables = importLibrary("datatables");

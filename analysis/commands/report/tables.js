@@ -44,9 +44,12 @@ function plainTable(columns, rows, called) {
   return table;
 }
 
-function stackIfTooWide(table) {
-  table.classList.remove("stacked");
-  table.classList.toggle("stacked", table.offsetWidth > table.closest("section").clientWidth);
+/** A table that is too wide first has its intervals put on lines of their own, and then its rows stacked. */
+function fitToPage(table) {
+  const isTooWide = () => table.offsetWidth > table.closest("section").clientWidth;
+  table.classList.remove("tight", "stacked");
+  if (isTooWide()) table.classList.add("tight");
+  if (isTooWide()) table.classList.replace("tight", "stacked");
 }
 
 function glossary(columns) {
@@ -115,7 +118,7 @@ function addControls(table, columns, rows, called, DataTable) {
       searchable: false,
     })),
     createdRow: (line, {row}) => line.classList.toggle("called", Boolean(called?.[row])),
-    drawCallback: () => stackIfTooWide(table),
+    drawCallback: () => fitToPage(table),
     order: [],
     autoWidth: false,
     pageLength: PAGE_LENGTH,
@@ -140,5 +143,5 @@ async function showTable(section, {keys, columns: others, called}, genes, librar
   const table = plainTable(columns, isLong ? [] : rows, called);
   section.append(table, glossary(columns));
   if (isLong) addControls(table, columns, rows, called, (await library).jQuery.fn.dataTable);
-  stackIfTooWide(table);
+  fitToPage(table);
 }
