@@ -60,10 +60,7 @@ def tested(study: Study, procedure: Procedure) -> StochasticASE:
 
 def by_gene(result: StochasticASE) -> pd.DataFrame:
     """The tested genes with their mean count ``level``, whether the features are SNPs or genes."""
-    level = result.features["mean_a"] + result.features["mean_b"]
-    if result.genes is None:
-        return result.features.assign(level=level)
-    return result.genes.assign(level=level[result.genes["top_snp"]].to_numpy())
+    return result.table.assign(level=result.table["mean_a"] + result.table["mean_b"])
 
 
 @step

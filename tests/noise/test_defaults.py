@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
-from analysis import io
+from analysis import io, plots
 from analysis.datasets import spike_in
 from analysis.datasets.spike_in_demo import uniform_study
 from analysis.errors import InputError
@@ -141,6 +142,9 @@ def test_histograms_of_constant_genes_follow_the_technical_expectation(columns):
     first = np.minimum(adata.X[:, 0] // bars.width[0], 11)
     np.testing.assert_array_equal(bars.observed[0], np.bincount(first, minlength=12))
     np.testing.assert_allclose(bars.expected.sum(axis=1), 2000)
+    ax = Figure().subplots()
+    plots.gene_histogram(ax, bars, "Gene0")
+    np.testing.assert_array_equal(ax.patches[0].get_data().values, bars.observed[0])
     assert np.median(np.abs(bars.observed - bars.expected).sum(axis=1) / 2000) < 0.06
 
 

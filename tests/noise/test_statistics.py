@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from analysis.datasets import spike_in_demo
+from analysis.datasets import hybrid_demo, spike_in_demo
 from analysis.datasets.spike_in_demo import uniform_study
 from analysis.noise import decompose, deconvolve
 from analysis.noise.experiment import prepare
@@ -125,3 +125,24 @@ def test_simulated_alleles_behave_as_planted():
     skew, sd = by_kind["skew"].median(), by_kind["sd"].median()
     assert skew["imprinted"] > 0.45 > 0.1 > max(skew["none"], skew["stochastic"])
     assert sd["stochastic"] > 2 * sd["none"]
+
+
+def test_exclusive_genes_use_one_allele_a_cell_and_leave_the_truth_alone():
+    plain, planted = (spike_in_demo.hybrid_study(n_genes=600, exclusive=share)["alleles"] for share in (0, 1))
+    pd.testing.assert_series_equal(
+        plain.var.groupby("gene")["planted"].first(), planted.var.groupby("gene")["planted"].first()
+    )
+    a, b = (
+        planted[:, planted.var["planted"] == "stochastic"].layers[name] for name in ("allele_a", "allele_b")
+    )
+    assert not np.any(a * b)
+    assert (a > 0).sum() / (a + b > 0).sum() == pytest.approx(0.5, abs=0.05)
+
+
+def test_simulated_clones_silence_one_x_for_all_its_genes():
+    adata = hybrid_demo.clonal_study()
+    a, b = (adata.to_df(name).T.groupby(adata.var["planted"]).sum().T for name in ("allele_a", "allele_b"))
+    share = a / (a + b)
+    assert (share["X inactivation"] - 0.5).abs().median() > 0.45
+    assert share["X inactivation"].mean() == pytest.approx(0.5, abs=0.06)
+    assert (share["none"] - 0.5).abs().median() < 0.03
