@@ -84,7 +84,7 @@ def decompose_report(adata: AnnData, result: Decomposition, name: str) -> Report
     )
     if not result.spikes.empty:
         _spike_ins(report, result)
-    _what_was_used(report, result)
+    _statuses(report, result)
     return report
 
 
@@ -93,10 +93,10 @@ def _finding(result: Decomposition, genes: pd.DataFrame) -> str:
         return "No gene is detected."
     abundant = result.genes.loc[result.abundant, "biological_fraction"]
     return (
-        f"Across {result.n_cells:,} cells, variance is {abundant.median():.0%} biological for the median "
-        f"gene of the most expressed fifth, and {genes['biological_fraction'].median():.0%} for the median "
-        f"of all. {(genes['q_value'] <= FDR).sum():,} of {len(genes):,} detected genes vary more than "
-        f"technical noise explains, at a false discovery rate of {FDR:.0%}."
+        f"{(genes['q_value'] <= FDR).sum():,} of {len(genes):,} detected genes vary more across "
+        f"{result.n_cells:,} cells than technical noise explains (false discovery rate {FDR:.0%}). "
+        f"Biology accounts for {abundant.median():.0%} of the variance of a typical abundant gene, and "
+        f"{genes['biological_fraction'].median():.0%} of that of the median gene."
     )
 
 
@@ -133,8 +133,8 @@ def _spike_ins(report: Report, result: Decomposition) -> None:
     report.table(spikes, "The detected spike-ins.", columns=columns)
 
 
-def _what_was_used(report: Report, result: Decomposition) -> None:
-    report.heading("What was used")
+def _statuses(report: Report, result: Decomposition) -> None:
+    report.heading("Genes and cells by status")
     report.statuses(result.genes["status"], GENE_STATUSES, "genes")
     report.statuses(result.cells["status"], CELL_STATUSES, "cells")
     if len(left_out := result.cells[result.cells["status"] != "ok"]):

@@ -9,6 +9,7 @@ from anndata import AnnData
 from analysis.errors import InputError
 from analysis.multiple_testing import q_values
 from analysis.noise.experiment import prepare
+from analysis.noise.features import MIN_CELLS_SEEN
 from analysis.noise.intervals import intervals
 from analysis.noise.model import Kind, TechnicalNoise
 from analysis.noise.resampling import Resamples
@@ -69,8 +70,8 @@ def decompose(
                 model.fits, mean, variance, data.genes, cv2_error=model.cv2_error, published=published
             )
     genes = pd.DataFrame(columns, index=data.genes.names.rename("gene"))
-    genes["p_value"] = model.p_values
-    genes["q_value"] = q_values(model.p_values)
+    genes["p_value"] = np.maximum(model.p_values, data.genes.cells_seen < MIN_CELLS_SEEN)
+    genes["q_value"] = q_values(genes["p_value"])
     unscaled = "no length" if spiked else "spike-in"
     genes["status"] = np.select([np.isnan(mean[0]), mean[0] == 0], [unscaled, "not detected"], "ok")
 

@@ -1,10 +1,14 @@
 """Counts of genes or of spike-ins, with their scale factors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+#: Counts in fewer cells than this may be a doublet or a contamination, and show no biological variance.
+MIN_CELLS_SEEN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,11 @@ class Features:
     def divisor(self) -> np.ndarray:
         """What each cell's counts are divided by, length aside."""
         return self.depth * self.batch_eta
+
+    @cached_property
+    def cells_seen(self) -> np.ndarray:
+        """The number of cells with a count, for each feature."""
+        return np.bincount(self.counts.indices[self.counts.data > 0], minlength=len(self.names))
 
     @property
     def shot(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.noise.features import Features
+from analysis.noise.features import MIN_CELLS_SEEN, Features
 from analysis.noise.model import TechnicalNoise
 
 Z_95 = 1.959964
@@ -30,12 +30,14 @@ def intervals(
     cv_mean, cv_sd = _mean_and_sd(cv, cv > 0 if published else np.isfinite(cv))
     log_ratio = np.log(ratio[1:])
     spread = np.nan_to_num(_mean_and_sd(log_ratio, np.isfinite(log_ratio))[1])  # 0 if counts never vary
+    # Resamples of a gene that few cells show repeat the same counts, and so understate the spread.
+    spread = np.maximum(spread, (1 - 1 / np.maximum(ratio[0], 1)) / np.sqrt(genes.cells_seen))
     spread = np.hypot(spread, cv2_error * mean[0] ** 2 / technical[0])
     # A gene that varies less than technical noise predicts does so by chance, or because the model is off.
     # Neither shows that its biological variance is zero, so it gets the upper end of a gene on the curve.
     on_curve = np.exp(Z_95 * np.maximum(spread, np.sqrt(2 / (len(genes.depth) - 1))))
     bounds = {
-        "low": np.maximum(ratio[0] * np.exp(-Z_95 * spread), 1),
+        "low": np.maximum(ratio[0] * np.exp(-Z_95 * spread) * (genes.cells_seen >= MIN_CELLS_SEEN), 1),
         "high": np.maximum(ratio[0] * np.exp(Z_95 * spread), on_curve),
     }
     columns = {"biological_cv_mean": cv_mean, "biological_cv_sd": cv_sd}

@@ -1,5 +1,6 @@
 """The genes' technical noise, learnt from spike-ins or, for UMIs, from sampling alone."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from analysis.noise.resampling import Resamples
 from analysis.noise.sharing import Sharing, shared_noise
 from analysis.noise.variability import sampling_p_values, variability_p_values
 from analysis.procedure import Procedure, is_published
+
+logger = logging.getLogger(__name__)
 
 FEW_SPIKES = 20
 SPIKE_COLUMNS = ("molecules", "mean", "variance", "expected_variance", "detected", "expected_detected")
@@ -93,8 +96,11 @@ def _cautions(spikes: fitting.SpikeMoments, misfit: float, *, published: bool) -
     """Where the spike-ins support the fit only weakly."""
     notes = []
     if misfit < fitting.REJECTION_LEVEL:
-        outcome = "it is used as asked" if published else "the variances are fitted directly instead"
-        notes.append(f"The paper's fit misdescribes the spike-ins' variances (P = {misfit:.1g}); {outcome}.")
+        finding = f"The paper's fit misdescribes the spike-ins' variances (P = {misfit:.1g})"
+        if published:
+            notes.append(f"{finding}; it is used as asked.")
+        else:
+            logger.info(f"{finding}; the variances are fitted directly instead.")
     if (seen := np.count_nonzero(spikes.mean)) < FEW_SPIKES:
         notes.append(f"Only {seen} spike-ins are detected, so technical noise is poorly determined.")
     return notes

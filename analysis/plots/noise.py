@@ -27,7 +27,7 @@ def spike_response(ax: Axes, result: Decomposition) -> None:
     spikes = result.spikes.query("mean > 0 and molecules > 0").sort_values("molecules")
     dots(ax, spikes["molecules"], spikes["mean"])
     eta = result.noise.eta
-    ax.plot(spikes["molecules"], eta * spikes["molecules"], color=style.TEAL, label=f"E[η] = {eta:.3g}")
+    ax.plot(spikes["molecules"], eta * spikes["molecules"], color=style.TEAL, label=f"Slope η = {eta:.3g}")
     ax.set(xscale="log", yscale="log", xlabel="Input molecules", ylabel="Mean normalised count")
     ax.legend(loc="upper left", handlelength=1, borderaxespad=0.1)
 
@@ -36,7 +36,7 @@ def detection(ax: Axes, result: Decomposition) -> None:
     """Share of cells in which each spike-in is seen, with the model's prediction."""
     spikes = result.spikes.query("molecules > 0").sort_values("molecules")
     dots(ax, spikes["molecules"], spikes["detected"])
-    label = f"E[θ] = {result.noise.theta_mean:.3g}"
+    label = f"Capture θ = {result.noise.theta_mean:.3g}"
     ax.plot(spikes["molecules"], spikes["expected_detected"], color=style.TEAL, label=label)
     ax.set(xscale="log", xlabel="Input molecules", ylabel="Share of cells with a count")
     ax.set(ylim=(-0.04, 1.22), yticks=np.linspace(0, 1, 6))
@@ -68,7 +68,7 @@ def technical_fit(
     published
         Another decomposition of the same cells, whose curve is drawn dashed.
     labels
-        How many of the called genes with the highest biological share to name.
+        How many of the most significant genes to name.
     """
     genes, spikes = result.genes.query("variance > 0"), result.spikes.query("variance > 0")
     dots(ax, genes["mean"], genes["total_cv"] ** 2, style.LIGHT_GREY, label="Genes", genes=genes.index)
@@ -78,7 +78,7 @@ def technical_fit(
         if fit is not None:
             curve = _technical_cv2(fit)
             ax.plot(curve, line, color=style.TEAL if line == "-" else style.BLACK, label=label)
-    top = genes.query("q_value < 0.05").nlargest(labels, "biological_fraction")
+    top = genes.nsmallest(labels, "p_value")
     label_genes(ax, top["mean"], top["total_cv"] ** 2, top.index)
     ax.set(xscale="log", yscale="log", xlabel="Mean normalised count", ylabel="CV²")
     legend = ax.legend(loc="upper right", fontsize=6, handlelength=1.6, labelspacing=0.25, borderaxespad=0)

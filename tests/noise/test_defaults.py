@@ -102,6 +102,16 @@ def test_level_and_recovery_without_spike_ins(cells):
     assert "counts as biological" in varying.notes[0]
 
 
+@pytest.mark.parametrize("columns", [np.s_[:], GENES])
+def test_no_finding_rests_on_three_cells(columns):
+    adata = uniform_study(cv=0.5)[:, columns].copy()
+    adata.X[:, :3] = 0
+    adata.X[:1, 0], adata.X[:3, 1], adata.X[:10, 2] = 8, 8, 8
+    genes = decompose(adata, kind="umi").genes.head(3)
+    assert (genes["q_value"] < 0.05).tolist() == [False, False, True]
+    assert (genes["biological_fraction_low"] > 0).tolist() == [False, False, True]
+
+
 def test_one_abundant_variable_gene_does_not_make_the_others_vary():
     adata = uniform_study(cells=500, lowest=30)[:, GENES].copy()
     adata.X[::2, 0] = 20_000
