@@ -8,7 +8,7 @@ from pandas.api.typing import SeriesGroupBy
 from analysis.noise import Decomposition, Kind, decompose, deconvolve, held_out_p_values
 from analysis.noise.scaling import efficiency
 from analysis.procedure import Procedure
-from analysis.replication import Study, step
+from analysis.replication import Notebook, Study, step
 
 ROLES: dict[Kind, str] = {"umi": "umi_spike_ins", "reads": "read_spike_ins"}
 INPUT_RANGES = (0, 3, 30, 300, np.inf)
@@ -94,6 +94,13 @@ def cluster_agreement(cells: pd.DataFrame, label: str) -> pd.Series:
     """Whether each cell's cluster agrees with its two-valued label, under the better pairing."""
     same = (cells["cluster"] == 1) == (cells[label] == cells[label].iloc[0])
     return same if same.mean() >= 0.5 else ~same
+
+
+def smfish_cells(study: Notebook, condition: str) -> AnnData:
+    """The `validation_cells` of a condition that the paper names. Without them, the notebook ends."""
+    if condition not in conditions(study, "umi"):
+        study.stop(f"UMI counts of cells in {condition}")
+    return validation_cells(study, condition)
 
 
 def smfish_cvs(study: Study, condition: str) -> pd.DataFrame:

@@ -41,7 +41,7 @@ from analysis.replication import Notebook, noise, noise_claims
 
 study = Notebook(tier, smoke)
 logging.getLogger("analysis").setLevel("ERROR")
-cells = noise.validation_cells(study, "2i")
+cells = noise.smfish_cells(study, "2i")
 smfish = noise.smfish_cvs(study, "2i")["molecules"]
 
 # %% [markdown]

@@ -16,7 +16,7 @@ from analysis.plots import noise_validation as panels
 from analysis.replication import Notebook, noise, noise_claims
 
 study = Notebook(tier, smoke)
-cells = noise.validation_cells(study, "serum")
+cells = noise.smfish_cells(study, "serum")
 chosen = cells.var_names.isin(noise.smfish_cvs(study, "serum").index) | cells.var["molecules"].notna()
 nine = decompose(cells[:, chosen], kind="umi", procedure="published", bootstrap=1000)
 found = noise.biological_cvs(study, "serum", nine)

@@ -27,6 +27,8 @@ from analysis.replication import Notebook, ase, ase_controls
 study = Notebook(tier, smoke)
 logging.getLogger("analysis").setLevel("ERROR")
 name = ase.dataset(study, "snps")
+if "gene" not in ase.alleles(study, "snps").var:
+    study.stop("SNP counts with genes")
 study.say(ase.introduce(study, name))
 
 # %%

@@ -22,7 +22,7 @@ from analysis.replication import Notebook, noise
 study = Notebook(tier, smoke)
 logging.getLogger("analysis").setLevel("ERROR")
 data = [study.role("umi_spike_ins")]
-cells = noise.validation_cells(study, "2i")
+cells = noise.smfish_cells(study, "2i")
 smfish = noise.smfish_cvs(study, "2i")["molecules"]
 
 # %%
