@@ -1,65 +1,102 @@
-"""Which genes differ in burst size or frequency between two groups of cells."""
+"""Which genes differ in their kinetics between groups of cells, and in what."""
+
+from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from collections.abc import MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.kinetics.contrasts.ratio import likelihood_ratio
-from analysis.kinetics.contrasts.replicates import (
-    FEWEST_GENES_FOR_OFFSET,
-    moderated_test,
-    shared_shift,
-    welch_test,
-)
-from analysis.kinetics.differences import LOG2_PER_LOG10, short
+from analysis.kinetics.contrasts.changes import UNCALLED
+from analysis.kinetics.contrasts.design import Design, is_number, make_design
+from analysis.kinetics.contrasts.measures import measure
+from analysis.kinetics.contrasts.published import published_test
+from analysis.kinetics.contrasts.regression import FEWEST_GENES_FOR_BULK
+from analysis.kinetics.contrasts.samples import choose_samples
+from analysis.kinetics.contrasts.shifts import FEWEST_GENES_FOR_SHIFT
+from analysis.kinetics.contrasts.statuses import with_statuses
+from analysis.kinetics.contrasts.tables import Regressions, call
+from analysis.kinetics.core.workers import Workers
+from analysis.kinetics.differences import short
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit
-from analysis.multiple_testing import q_values, simes
+from analysis.multiple_testing import q_values
 from analysis.procedure import Procedure, is_published
 from analysis.stored import stored
 
 logger = logging.getLogger(__name__)
 
-PUBLISHED_LEVEL = 0.1  # divided by the number of genes
+MOST_LEVELS, MOST_LEVELS_FOR_PAIRS = 200, 20
+REST = "rest"
 
 
 @stored("kinetics.Comparison")
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The `second` group against the `first`. Fold changes are log2, second over first.
+    """What `compare` found. Fold changes are log2, `second` over `first`.
 
     Attributes
     ----------
     genes
-        One row per gene: ``log2_fold_size``, ``log2_fold_frequency``, ``log2_fold_mean`` (spliced counts),
-        ``p_value`` and ``q_value`` for any change, ``change`` (``none``, ``size``, ``frequency``, ``both``
-        or ``unresolved``), ``constant_mean`` (changed, while the mean moved less than twofold) and
-        ``status``, which is ``ok`` or says why the gene was not tested.
+        One row per gene: ``log2_fold_size``, ``_frequency``, ``_splicing``, ``_degradation`` and ``_mean``
+        (spliced counts), each shrunken and with a 95% interval from ``_low`` to ``_high``; ``p_value`` and
+        ``q_value`` for any change; ``p_value_cells`` and ``q_value_cells``, which allow for counting error
+        alone; ``change``; ``constant_mean`` (changed, while the mean moved less than twofold); each group's
+        ``status_<group>``; and ``status``, which is ``ok`` or says why the gene was not tested. In a test of
+        any difference, ``group`` is the one that stands out most, and the folds are its own over the rest.
     tests
-        With replicates, one row per gene and ``parameter``: ``log2_fold``, ``se``, ``df``, ``p_value``,
-        ``q_value`` (over all rows) and ``called``. None without.
+        One row per gene and ``parameter``: ``log2_fold``, ``se``, ``df``, ``p_value``, ``q_value`` (over
+        all rows) and ``called``.
+    first, second
+        The two groups, or the two ends of a trend. None in a test of any difference.
     method
-        ``paired``, ``unpaired``, ``published`` or ``likelihood ratio``.
+        ``paired``, ``unpaired``, ``published`` or, without replicates, ``likelihood ratio``.
     shifts
-        The log2 change in each parameter that all genes share, which was removed before the replicate test.
+        The log2 changes that all genes share, which were removed: in the capture of ``unspliced`` and
+        ``spliced`` molecules, and then in each parameter. With many groups, the largest between any two.
+    question
+        Whether the test is of a ``pair`` of groups, of ``any`` difference among several, or of a ``trend``.
+    column, design
+        What was tested, and the formula of the model.
+    contrasts
+        In a test of any difference: each group (``second``) against the ``rest`` and against each other
+        group (``first``), one row per gene and contrast. Its q-values are over all rows together.
+    between
+        For each quantity, the standard deviation between samples that the test allowed for, in log2 units.
+    samples
+        The (group, replicate) of the fits that were compared, under each level of `column`.
     """
 
     genes: pd.DataFrame
     tests: pd.DataFrame | None
-    first: str
-    second: str
+    first: str | None
+    second: str | None
     method: str
     fdr: float
     shifts: dict[str, float]
+    question: Literal["pair", "any", "trend"] = "pair"
+    column: str | None = None
+    design: str | None = None
+    contrasts: pd.DataFrame | None = None
+    between: dict[str, float] = field(default_factory=dict)
+    samples: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
 
     @property
     def changed(self) -> pd.DataFrame:
         """The rows of `genes` that were called, the most significant first."""
-        called = self.genes["change"].isin(["size", "frequency", "both", "unresolved"])
-        return self.genes[called].sort_values("p_value")
+        return self.genes[~self.genes["change"].isin(UNCALLED)].sort_values("p_value")
+
+    def against_rest(self, column: str) -> pd.DataFrame:
+        """Genes x groups: a `column` of `contrasts`, for each group against the rest."""
+        if self.contrasts is None:
+            raise InputError("only a test of any difference among three or more groups has contrasts")
+        rows = self.contrasts[self.contrasts["first"].isna()]
+        return rows.pivot(columns="second", values=column).reindex(columns=list(self.samples))
 
 
 def compare(
@@ -67,121 +104,145 @@ def compare(
     first: str | None = None,
     second: str | None = None,
     *,
+    among: Sequence[str] | None = None,
+    trend: bool | str | Sequence[str] = False,
+    design: str | None = None,
+    contrast: str | Sequence[str] | None = None,
     procedure: Procedure = "default",
     fdr: float = 0.05,
     jobs: int | None = None,
+    client: Any = None,
+    checkpoint: MutableMapping[str, np.ndarray] | None = None,
+    progress: bool = False,
 ) -> Comparison:
-    """Test every gene for a change in its kinetics between two groups.
+    """Test every gene for a change in its kinetics: between two groups, among many, or along a trend.
 
-    With replicates the test is a moderated t-test of each parameter, paired where the replicates hold both
-    groups. Without, it is `analysis.kinetics.likelihood_ratio`, which speaks only for these two samples.
+    With replicates, a change is judged against the scatter between them. Without, it must stand out from
+    the differences that the bulk of genes shows, since any two libraries differ a little in every gene.
 
     Parameters
     ----------
     first, second
-        The groups; they may be left out if there are only two.
+        Two groups. Without them all groups are compared, and more than two are tested for any difference.
+    among
+        Use only these groups.
+    trend
+        Test for a steady rise or fall: over a list of groups in their order, or along a numeric column.
+        True serves where the groups are numbers, bins of a number or ordered categories.
+    design
+        A formula in the columns that describe the samples, such as ``"~ sex + genotype"``. By default the
+        test is paired by replicate where most replicates hold several groups.
+    contrast
+        The column to test, or (column, tested level, reference level) as in DESeq2. By default the column of
+        groups or, if `design` lacks that, its last term. A numeric column is tested for a trend.
     procedure
-        ``published`` runs Gorin & Pachter's Welch test, which needs replicates, and calls a parameter at
-        p < 0.1/genes and a twofold change, whatever `fdr` is.
+        ``published`` runs Gorin & Pachter's Welch test, which needs two groups with replicates, and calls a
+        parameter at p < 0.1/genes and a twofold change, whatever `fdr` is.
     fdr
         The false discovery rate of the calls.
+    jobs, client, checkpoint, progress
+        As for `analysis.kinetics.fit`.
     """
-    published = is_published(procedure)
+    published, workers = is_published(procedure), Workers(jobs, client, checkpoint, progress)
     if not 0 < fdr < 1:
         raise InputError(f"fdr must be between 0 and 1, not {fdr}")
-    first, second = _contrast(list(groups.fits), first, second)
-    a, b = groups.fits[first], groups.fits[second]
-    if min(len(a), len(b)) < 2 and (published or len(a) + len(b) > 2):
-        raise InputError(
-            f"the replicate test needs two replicates of each group, but {first!r} has {len(a)} and "
-            f"{second!r} has {len(b)}; groups fitted without replicates get the default likelihood-ratio test"
-        )
-    both = [name for name in a if name in b]
-    paired = not published and len(both) >= 2 and 2 * len(both) > min(len(a), len(b))
-    if paired and (unpaired := sorted(a.keys() ^ b.keys())):
-        logger.info("Left out replicates that lack one of the groups: %s", ", ".join(unpaired))
-    sides = [[side[name] for name in (both if paired else side)] for side in (a, b)]
-    shifts: dict[str, float] = {}
-    if len(a) == 1:
-        genes = likelihood_ratio(sides[0][0], sides[1][0], fdr=fdr, jobs=jobs)
-        tests, method = None, "likelihood ratio"
-    else:
-        tests, shifts = _test_parameters(sides, published, paired, fdr)
-        genes = _summarise(tests, sides, published, fdr)
-        method = "published" if published else "paired" if paired else "unpaired"
-    if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_OFFSET:
-        logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
-    means = [pd.DataFrame(_column(side, "mean_spliced"), index=side[0].genes.index) for side in sides]
-    before, after = (np.log2(mean.where(mean > 0)).mean(axis=1) for mean in means)
-    fold = after - before
-    fold -= 0 if published else shared_shift(fold[genes["status"] == "ok"].to_numpy())
-    genes = genes.assign(log2_fold_mean=fold)
-    genes["constant_mean"] = (genes["status"] == "ok") & (genes["change"] != "none") & (fold.abs() < 1)
-    genes["status"] = genes.pop("status")
-    return Comparison(genes, tests, first, second, method, fdr, shifts)
+    if contrast is not None and not isinstance(contrast, str):
+        if len(contrast) != 3 or (first, second) != (None, None):
+            raise InputError("give a contrast as a column, or as column, tested level and reference level")
+        contrast, second, first = contrast
+    samples, column = choose_samples(groups, (first, second), among, trend, design, contrast)
+    labels = samples[column]
+    if is_number(labels):  # the samples of a trend are shown by group, unless the number is the replicate's
+        by_group = samples.groupby(level=1)[column].nunique().max() > 1 or column == groups.group_by
+        labels = samples.index.to_series().str[0] if by_group else labels.map("{:g}".format)
+    keys = {
+        str(label): list(samples.index[labels == label])
+        for label in labels[samples[column].sort_values().index]
+    }
+    fits = {label: [groups.fits[group][replicate] for group, replicate in own] for label, own in keys.items()}
+    _check_replicates(fits, published, plain=not (design or is_number(samples[column])))
 
-
-def _contrast(names: list[str], first: str | None, second: str | None) -> tuple[str, str]:
-    known = ", ".join(map(repr, names))
-    given = [name for name in (first, second) if name is not None]
-    if unknown := [name for name in given if name not in names]:
-        raise InputError(f"no group {unknown[0]!r} was fitted; the groups are {known}")
-    others = [name for name in names if name not in given]
-    if len(set(given)) < len(given) or (len(given) < 2 and len(names) != 2):
-        raise InputError(f"name two different groups to compare; the groups are {known}")
-    return others.pop(0) if first is None else first, others.pop(0) if second is None else second
-
-
-def _column(fits: list[Fit], name: str) -> np.ndarray:
-    """Genes x replicates."""
-    return np.column_stack([fit.genes[name].to_numpy() for fit in fits])
-
-
-def _test_parameters(
-    sides: list[list[Fit]], published: bool, paired: bool, fdr: float
-) -> tuple[pd.DataFrame, dict[str, float]]:
-    example = sides[0][0]
-    retained = [_column(side, "status") == "ok" for side in sides]
-    tables, shifts = [], {}
-    for name in example.parameters:
-        x, y = (LOG2_PER_LOG10 * _column(side, name) for side in sides)
-        if published:
-            table, shift = welch_test(x, y, np.hstack(retained))
-        else:
-            var_x, var_y = ((LOG2_PER_LOG10 * _column(side, f"{name}_se_fixed")) ** 2 for side in sides)
-            x, y = np.where(retained[0], x, np.nan), np.where(retained[1], y, np.nan)
-            table, shift = moderated_test((x, var_x), (y, var_y), paired=paired)
-        table.insert(0, "parameter", short(name))
-        tables.append(table.set_axis(example.genes.index).dropna(subset="p_value"))
-        shifts[short(name)] = shift
-    tests = pd.concat(tables).rename(columns={"effect": "log2_fold"})
-    tests["q_value"] = q_values(tests["p_value"])
     if published:
-        level = PUBLISHED_LEVEL / len(example.histograms.genes)
-        tests["called"] = (tests["p_value"] < level) & (tests["log2_fold"].abs() > 1)
+        (first, before), (second, after) = fits.items()
+        genes, tests, shifts = published_test(before, after)
+        result = Comparison(genes, tests, first, second, "published", fdr, shifts)
     else:
-        tests["called"] = tests["q_value"] <= fdr
-    return tests, shifts
+        model = make_design(samples, column, design)
+        result = _test([groups.fits[group][name] for group, name in samples.index], model, fdr, workers)
+        if is_number(samples[column]):
+            result = replace(result, question="trend", first=list(keys)[0], second=list(keys)[-1])
+    genes = with_statuses(result.genes, fits, groups)
+    if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_SHIFT:
+        logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
+    if result.method == "likelihood ratio" and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_BULK:
+        logger.warning(
+            "Too few genes to measure how much samples differ: that of typical libraries is assumed"
+        )
+    return replace(result, genes=genes, column=column, samples=keys)
 
 
-def _summarise(tests: pd.DataFrame, sides: list[list[Fit]], published: bool, fdr: float) -> pd.DataFrame:
-    """One row per gene. Its p-value is Simes' combination of its parameters'."""
-    index = sides[0][0].genes.index
+def _check_replicates(fits: dict[str, list[Fit]], published: bool, plain: bool) -> None:
+    if published and not (plain and len(fits) == 2):
+        raise InputError("the published test compares two groups, with no design or trend: name the two")
+    if len(fits) > MOST_LEVELS:
+        raise InputError(f"{len(fits):,} groups are too many to compare; the limit is {MOST_LEVELS}")
+    counts = [len(own) for own in fits.values()]
+    if plain and len(fits) == 2 and min(counts) < 2 and (published or max(counts) > 1):
+        first, second = fits
+        raise InputError(
+            f"the replicate test needs two replicates of each group, but {first!r} has {counts[0]} and "
+            f"{second!r} has {counts[1]}; groups fitted without replicates get the default likelihood-ratio test"
+        )
 
-    def wide(column: str) -> pd.DataFrame:
-        return tests.pivot(columns="parameter", values=column).reindex(index, columns=["b", "beta", "gamma"])
 
-    folds, called = wide("log2_fold"), wide("called").eq(True)
-    genes = pd.DataFrame({"log2_fold_size": folds["b"], "log2_fold_frequency": -folds["beta"]})
-    genes["p_value"] = simes(tests["p_value"], tests.index)
-    genes["q_value"] = q_values(genes["p_value"])
-    size, frequency = called["b"], called["beta"] | called["gamma"]
-    changed = size | frequency if published else genes["q_value"] <= fdr
-    kinds = {"none": ~changed, "both": size & frequency, "size": size, "frequency": frequency}
-    genes["change"] = np.select(list(kinds.values()), list(kinds), "unresolved")
-    # A gene that failed for the same reason everywhere keeps that reason.
-    statuses = np.hstack([_column(side, "status") for side in sides])
-    alike = (statuses == statuses[:, :1]).all(axis=1) & (statuses[:, 0] != "ok")
-    why = np.where(alike, statuses[:, 0], "too_few_replicates")
-    genes["status"] = np.where(genes["p_value"].notna(), "ok", why)
-    return genes
+def _test(fits: list[Fit], design: Design, fdr: float, workers: Workers) -> Comparison:
+    measures = measure(fits, workers)
+    regressions = Regressions(measures, design, [short(name) for name in fits[0].parameters])
+    level_of_samples = design.level_rows @ design.matrix.T @ design.averaging
+    shifts = {name: level_of_samples @ shift for name, shift in measures.shifts.items()}
+    many = len(design.levels) > 2
+    if many:
+        genes, tests, contrasts = _any_difference(regressions, design.levels, fdr)
+    else:
+        (genes, tests), contrasts = regressions.contrasts([(0, 1)]), None
+    tests = tests.dropna(subset="p_value")
+    tests = tests.assign(q_value=q_values(tests["p_value"]))
+    return Comparison(
+        call(genes, fdr),
+        tests.assign(called=tests["q_value"] <= fdr),
+        *((None, None) if many else design.levels),
+        method="likelihood ratio" if not design.replicated else "paired" if design.paired else "unpaired",
+        fdr=fdr,
+        shifts={name: float(np.ptp(at) if many else at[1] - at[0]) for name, at in shifts.items()},
+        question="any" if many else "pair",
+        design=design.formula,
+        contrasts=contrasts,
+        between={name: float(np.sqrt(variance)) for name, variance in regressions.between.items()},
+    )
+
+
+def _any_difference(
+    regressions: Regressions, levels: list[str], fdr: float
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each gene's test of any difference, with the group that stands out most; and all contrasts."""
+    pairs: list[tuple[int | None, int]] = [(None, level) for level in range(len(levels))]
+    if len(levels) <= MOST_LEVELS_FOR_PAIRS:
+        pairs += combinations(range(len(levels)), 2)
+    else:
+        logger.info("Pairs are not listed beyond %d groups: name two to compare them", MOST_LEVELS_FOR_PAIRS)
+    contrasts, tests = regressions.contrasts(pairs)
+    n_genes = len(regressions.genes)
+    against_rest = contrasts["p_value"].fillna(np.inf).to_numpy().reshape(-1, n_genes)[: len(levels)]
+    standing_out = against_rest.argmin(axis=0)
+    rows = standing_out * n_genes + np.arange(n_genes)
+    genes = contrasts.iloc[rows].assign(**regressions.any_difference())
+    genes.insert(0, "group", np.where(genes["p_value"].notna(), np.array(levels, object)[standing_out], None))
+    tests = tests.iloc[np.concatenate([rows + start for start in range(0, len(tests), len(contrasts))])]
+
+    names = [(None if first is None else levels[first], levels[second]) for first, second in pairs]
+    contrasts.insert(
+        0, "contrast", np.repeat([f"{second} vs {first or REST}" for first, second in names], n_genes)
+    )
+    for position, side in enumerate(("first", "second")):
+        contrasts.insert(1 + position, side, np.repeat(np.array(names, object)[:, position], n_genes))
+    return genes, tests, call(contrasts, fdr)
