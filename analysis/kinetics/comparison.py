@@ -17,7 +17,7 @@ from analysis.kinetics.contrasts.design import Design, is_number, make_design
 from analysis.kinetics.contrasts.measures import measure
 from analysis.kinetics.contrasts.published import published_test
 from analysis.kinetics.contrasts.regression import FEWEST_GENES_FOR_BULK
-from analysis.kinetics.contrasts.samples import choose_samples
+from analysis.kinetics.contrasts.samples import choose_samples, samples_by_level
 from analysis.kinetics.contrasts.shifts import FEWEST_GENES_FOR_SHIFT
 from analysis.kinetics.contrasts.statuses import with_statuses
 from analysis.kinetics.contrasts.tables import Regressions, call
@@ -66,6 +66,9 @@ class Comparison:
     contrasts
         In a test of any difference: each group (``second``) against the ``rest`` and against each other
         group (``first``), one row per gene and contrast. Its q-values are over all rows together.
+    profiles
+        For plots: one row per gene and ``group``, with ``log2_size``, ``log2_frequency`` and ``log2_mean``
+        over the gene's average, shrunken, and 95% intervals of counting error.
     between
         For each quantity, the standard deviation between samples that the test allowed for, in log2 units.
     samples
@@ -83,6 +86,7 @@ class Comparison:
     column: str | None = None
     design: str | None = None
     contrasts: pd.DataFrame | None = None
+    profiles: pd.DataFrame | None = None
     between: dict[str, float] = field(default_factory=dict)
     samples: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
 
@@ -90,13 +94,6 @@ class Comparison:
     def changed(self) -> pd.DataFrame:
         """The rows of `genes` that were called, the most significant first."""
         return self.genes[~self.genes["change"].isin(UNCALLED)].sort_values("p_value")
-
-    def against_rest(self, column: str) -> pd.DataFrame:
-        """Genes x groups: a `column` of `contrasts`, for each group against the rest."""
-        if self.contrasts is None:
-            raise InputError("only a test of any difference among three or more groups has contrasts")
-        rows = self.contrasts[self.contrasts["first"].isna()]
-        return rows.pivot(columns="second", values=column).reindex(columns=list(self.samples))
 
 
 def compare(
@@ -125,10 +122,10 @@ def compare(
     first, second
         Two groups. Without them all groups are compared, and more than two are tested for any difference.
     among
-        Use only these groups.
+        Use only these groups, in this order.
     trend
         Test for a steady rise or fall: over a list of groups in their order, or along a numeric column.
-        True serves where the groups are numbers, bins of a number or ordered categories.
+        True takes the order of `among`, or of groups that are numbers, bins or ordered categories.
     design
         A formula in the columns that describe the samples, such as ``"~ sex + genotype"``. By default the
         test is paired by replicate where most replicates hold several groups.
@@ -147,18 +144,11 @@ def compare(
     if not 0 < fdr < 1:
         raise InputError(f"fdr must be between 0 and 1, not {fdr}")
     if contrast is not None and not isinstance(contrast, str):
-        if len(contrast) != 3 or (first, second) != (None, None):
+        if len(contrast) not in (1, 3) or (len(contrast) == 3 and (first, second) != (None, None)):
             raise InputError("give a contrast as a column, or as column, tested level and reference level")
-        contrast, second, first = contrast
+        contrast, second, first = contrast if len(contrast) == 3 else (contrast[0], second, first)
     samples, column = choose_samples(groups, (first, second), among, trend, design, contrast)
-    labels = samples[column]
-    if is_number(labels):  # the samples of a trend are shown by group, unless the number is the replicate's
-        by_group = samples.groupby(level=1)[column].nunique().max() > 1 or column == groups.group_by
-        labels = samples.index.to_series().str[0] if by_group else labels.map("{:g}".format)
-    keys = {
-        str(label): list(samples.index[labels == label])
-        for label in labels[samples[column].sort_values().index]
-    }
+    keys = samples_by_level(samples, column)
     fits = {label: [groups.fits[group][replicate] for group, replicate in own] for label, own in keys.items()}
     _check_replicates(fits, published, plain=not (design or is_number(samples[column])))
 
@@ -168,9 +158,14 @@ def compare(
         result = Comparison(genes, tests, first, second, "published", fdr, shifts)
     else:
         model = make_design(samples, column, design)
-        result = _test([groups.fits[group][name] for group, name in samples.index], model, fdr, workers)
+        measures = measure([groups.fits[group][name] for group, name in samples.index], workers)
+        parameters = [short(name) for name in next(iter(fits.values()))[0].parameters]
+        regressions = Regressions(measures, model, parameters)
+        members = {label: samples.index.isin(own) for label, own in keys.items()}
+        result = replace(_test(regressions, model, fdr), profiles=regressions.profiles(members))
         if is_number(samples[column]):
-            result = replace(result, question="trend", first=list(keys)[0], second=list(keys)[-1])
+            first, *_, second = keys
+            result = replace(result, question="trend", first=first, second=second)
     genes = with_statuses(result.genes, fits, groups)
     if not published and (genes["status"] == "ok").sum() < FEWEST_GENES_FOR_SHIFT:
         logger.warning("Too few genes to measure a shift that all share: a call may only reflect capture")
@@ -195,11 +190,9 @@ def _check_replicates(fits: dict[str, list[Fit]], published: bool, plain: bool) 
         )
 
 
-def _test(fits: list[Fit], design: Design, fdr: float, workers: Workers) -> Comparison:
-    measures = measure(fits, workers)
-    regressions = Regressions(measures, design, [short(name) for name in fits[0].parameters])
+def _test(regressions: Regressions, design: Design, fdr: float) -> Comparison:
     level_of_samples = design.level_rows @ design.matrix.T @ design.averaging
-    shifts = {name: level_of_samples @ shift for name, shift in measures.shifts.items()}
+    shifts = {name: level_of_samples @ shift for name, shift in regressions.measures.shifts.items()}
     many = len(design.levels) > 2
     if many:
         genes, tests, contrasts = _any_difference(regressions, design.levels, fdr)

@@ -10,7 +10,7 @@ from analysis.kinetics.comparison import Comparison
 from analysis.kinetics.differences import Z_99, concordance, fold_changes
 from analysis.kinetics.results import Fit
 from analysis.plots import style
-from analysis.plots.common import dots, identity, no_data, plain
+from analysis.plots.common import dots, identity, label_genes, name_points, no_data, plain
 from analysis.plots.kinetics import NAMES, note
 
 Markers = Mapping[str, Sequence[str]]  # genes to highlight, by cell type
@@ -22,7 +22,9 @@ FOLDS = {
     "shape": "shape",
     "size": "burst size",
     "frequency": "burst frequency",
+    "mean": "mean count",
 }
+MOST_LABELS = 10
 
 
 def _highlight(ax: Axes, x: pd.Series, y: pd.Series, markers: Markers | None) -> None:
@@ -93,28 +95,42 @@ def size_against_frequency(
     """
     dots(ax, *(values if shown is None else values[shown] for values in (size, frequency)))
     _highlight(ax, size, frequency, markers)
+    constant_mean_frame(ax)
+
+
+def constant_mean_frame(ax: Axes) -> None:
+    """Square axes of the changes in burst size and frequency, with the line on which the two cancel."""
     reach = max(*np.abs(ax.get_xlim()), *np.abs(ax.get_ylim()), 1)
-    ax.plot([-reach, reach], [reach, -reach], color=style.ORANGE, alpha=0.5, linewidth=2, zorder=0)
+    ax.plot([-reach, reach], [reach, -reach], color=style.GOLD, linewidth=1.2, zorder=0)
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
     ax.set(xlabel="log₂ ratio, burst size", ylabel="log₂ ratio, burst frequency")
 
 
 def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
-    """Evidence against fold change, with the called genes circled (Fig. 4d).
+    """Evidence against fold change, with the called genes circled and the top ones named (Fig. 4d).
 
-    `parameter` is ``size`` or ``frequency``, or with replicates also ``b``, ``beta`` or ``gamma``.
+    Parameters
+    ----------
+    parameter
+        ``size``, ``frequency``, ``shape`` or ``mean``, with each gene's p-value for any change; or ``b``,
+        ``beta`` or ``gamma``, with that parameter's own.
     """
-    if comparison.tests is not None and parameter not in ("size", "frequency"):
+    if comparison.tests is not None and f"log2_fold_{parameter}" not in comparison.genes:
         tests = comparison.tests[comparison.tests["parameter"] == parameter]
         fold, p_value, called = tests["log2_fold"], tests["p_value"], tests["called"]
     else:
-        genes = comparison.genes[comparison.genes["status"] == "ok"]
-        fold, p_value = genes[f"log2_fold_{parameter}"], genes.get(f"p_{parameter}", genes["p_value"])
+        genes = comparison.genes.dropna(subset=[f"log2_fold_{parameter}", "p_value"])
+        fold, p_value = genes[f"log2_fold_{parameter}"], genes["p_value"]
         called = genes["change"].isin([parameter, "both"])
+        if parameter == "mean":
+            called = (genes["change"] != "none") & ~genes["constant_mean"]
     if fold.isna().all():
         return no_data(ax, f"No gene was tested for {FOLDS[parameter]}")
     height = -np.log10(p_value.clip(lower=1e-300))
     dots(ax, fold[~called], height[~called], style.GREY)
+    name_points(ax, fold, height, fold.index)
+    top = height[called].nlargest(MOST_LABELS).index
+    label_genes(ax, fold[top], height[top], top)
     for side, name, color in (
         (fold < 0, comparison.first, style.ORANGE),
         (fold > 0, comparison.second, style.TEAL),

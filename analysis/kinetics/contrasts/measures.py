@@ -84,12 +84,15 @@ def measure(fits: Sequence[Fit], workers: Workers, depths: np.ndarray | None = N
 
     totals = counted[:, 0]
     bursts = np.isin(statuses, USABLE) & (totals.sum(axis=0) >= _FEWEST_COUNTS) & (totals > 0).all(axis=0)
-    bursts &= (bursts.sum(axis=1, keepdims=True) > 1) & Data.of(fits[0]).model.free[0]
+    has_bursts = Data.of(fits[0]).model.free[0]
+    bursts &= (bursts.sum(axis=1, keepdims=True) > 1) & has_bursts
     samples = [
         _Sample(fit, genes[wanted], 2**capture, workers) if wanted.any() else None
         for fit, wanted, capture in zip(fits, bursts.T, np.transpose(captures), strict=True)
     ]
     size, correlation, shift = _burst_size(samples, bursts, remove_shift=depths is None)
+    if not has_bursts:  # the constitutive model, in which the means are 1/β and 1/γ
+        size = Measure(*np.zeros((3, *bursts.shape)))
     quantities = {name: _combine([size, *means], correlation, signs) for name, signs in QUANTITIES.items()}
     shifts = dict.fromkeys(["b", "beta", "gamma"], shift) | {"unspliced": captures[0], "spliced": captures[1]}
     return Measures(genes, quantities, shifts)
@@ -200,4 +203,4 @@ def _combine(parts: list[Measure], correlation: np.ndarray, signs: tuple[int, in
     weights = np.array(signs)[used]
     errors = [weights * np.sqrt(variance) for variance in variances]
     variance, cautious = (np.einsum("gsi,gsij,gsj->gs", error, correlation, error) for error in errors)
-    return Measure(np.where(variance < _USELESS_VARIANCE, value @ weights, np.nan), variance, cautious)
+    return Measure(*np.where((variance > 0) & (variance < _USELESS_VARIANCE), [value @ weights, variance, cautious], np.nan))

@@ -10,7 +10,7 @@ from analysis.kinetics.groups import GroupFits
 
 
 def sample_table(groups: GroupFits) -> pd.DataFrame:
-    """One row for each fit, by (group, replicate). The first two columns repeat those; the rest describe it."""
+    """One row for each fit, by (group, replicate). The first two columns repeat those two."""
     keys = [(group, replicate) for group, fits in groups.fits.items() for replicate in fits]
     index = pd.MultiIndex.from_tuples(keys)
     covariates = getattr(groups, "covariates", None)
@@ -31,6 +31,22 @@ def _categories(values: pd.Series, order: Sequence[str] | None = None) -> pd.Ser
 
 def _label(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _spelling(level: object, known: Sequence[str]) -> str:
+    """A level as the samples have it: the same text, or else the one that is the same number."""
+    text, names = _label(level), pd.Index(known, dtype=object)
+    same = names[pd.to_numeric(names, errors="coerce") == pd.to_numeric(text, errors="coerce")]
+    return same[0] if text not in names and len(same) == 1 else text
+
+
+def samples_by_level(samples: pd.DataFrame, column: str) -> dict[str, list[tuple[str, str]]]:
+    """The (group, replicate) at each level of `column`, in order. Those of a trend are listed by group."""
+    values = samples[column].sort_values(kind="stable")
+    of_replicates = column != samples.columns[0] and (values.groupby(level=1).nunique() == 1).all()
+    by_group = is_number(values) and not of_replicates
+    labels = values.index.get_level_values(0) if by_group else values.map(_label).to_numpy()
+    return {label: list(values.index[labels == label]) for label in pd.unique(labels)}
 
 
 def choose_samples(
@@ -80,7 +96,8 @@ def choose_samples(
 
 def _with_levels(samples: pd.DataFrame, column: str, levels: Sequence[str]) -> pd.DataFrame:
     """The samples at these levels of a column, which then has their order."""
-    values, levels = _categories(samples[column]), [_label(level) for level in levels]
+    values = _categories(samples[column])
+    levels = [_spelling(level, values.cat.categories) for level in levels]
     known = f"the groups are {', '.join(map(repr, values.cat.categories))}"
     if unknown := [level for level in levels if level not in values.cat.categories]:
         raise InputError(f"no group {unknown[0]!r} of {column!r} was fitted; {known}")
@@ -95,7 +112,7 @@ def _complete(pair: tuple[str | None, str | None], values: pd.Series) -> list[st
     levels = list(_categories(values).cat.categories)
     if None in pair and len(levels) != 2:
         raise InputError(f"name two different groups, or none; the groups are {', '.join(map(repr, levels))}")
-    given = [_label(level) for level in pair if level is not None]
+    given = [_spelling(level, levels) for level in pair if level is not None]
     other = next((level for level in levels if level not in given), "")
     return [other if level is None else level for level in pair]
 

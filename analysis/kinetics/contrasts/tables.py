@@ -31,14 +31,11 @@ class Regressions:
     def __init__(
         self, measures: Measures, design: Design, parameters: list[str], *, cells_only: bool = False
     ) -> None:
-        self.genes, self.parameters = measures.genes, parameters
+        self.measures, self.genes, self.parameters = measures, measures.genes, parameters
         self.first_parameter = {"b": "size", "shape": "shape"}.get(parameters[0], "")
         self.models: dict[str, _Models] = {}
         self.between: dict[str, float] = {}
         for name, measure in measures.quantities.items():
-            if name in ("beta", "gamma") and not self.first_parameter:  # then the means are 1/β and 1/γ
-                mean = measures.quantities["unspliced" if name == "beta" else "spliced"]
-                measure = mean._replace(value=-mean.value)
             value = _average(measure.value, design.averaging)
             variance, cautious = (_average(each, design.averaging**2) for each in measure[1:])
             cells = cell_levels(value, variance, design)
@@ -83,6 +80,23 @@ class Regressions:
             errors = {"se": np.sqrt(effect.variance), "df": effect.df, "p_value": effect.p_value}
             tests.append(pd.DataFrame({"parameter": parameter, **columns, **errors}, index))
         return table.assign(change=cause).set_axis(index), pd.concat(tests)
+
+    def profiles(self, members: dict[str, np.ndarray]) -> pd.DataFrame:
+        """Each gene's level in each set of samples, over its average: one row for each gene and set."""
+        shown = {self.first_parameter: ("b", 1), "frequency": ("beta", -1), "mean": ("spliced", 1)}
+        indicators = np.column_stack(list(members.values()))
+        table = pd.DataFrame({"group": np.tile(list(members), len(self.genes))}, self.genes.repeat(len(members)))
+        for label, (name, sign) in shown.items():
+            value, _, variance = self.measures.quantities[name]
+            weights = np.where(np.isfinite(value), 1 / variance, 0)
+            precision = np.where(weights @ indicators > 0, weights @ indicators, np.nan)
+            levels = sign * (weights * np.nan_to_num(value)) @ indicators / precision
+            say = np.nan_to_num(1 / (1 + 1 / precision))  # equal for all but the poorly measured
+            average = np.nansum(say * levels, axis=1) / np.where(say.any(axis=1), say.sum(axis=1), np.nan)
+            effect = Effect((levels - average[:, None]).ravel(), 1 / precision.ravel(), np.array(np.inf))
+            for end, values in shrink(effect, effect.variance, np.zeros(1)).items() if label else ():
+                table[f"log2_{label}{end}"] = values
+        return table
 
     def _named_folds(
         self, folds: dict[str, dict[str, np.ndarray]], cause: np.ndarray
