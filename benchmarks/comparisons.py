@@ -58,9 +58,15 @@ def libraries():
     print(f"  standard deviation between libraries, log2: {between}")
     show("one type, all four libraries", [kinetics.compare(groups) for groups in by_type])
     by_library = [fit(cells[cells.obs["library"] == name].copy(), "cell_type") for name in LIBRARIES]
-    show("two types, one library", [kinetics.compare(g, *pair) for g in by_library for pair in combinations(TYPES, 2)])
+    show(
+        "two types, one library",
+        [kinetics.compare(g, *pair) for g in by_library for pair in combinations(TYPES, 2)],
+    )
     replicated = fit(cells, "cell_type", replicate="library")
-    show("two types, paired in four libraries", [kinetics.compare(replicated, *p) for p in combinations(TYPES, 2)])
+    show(
+        "two types, paired in four libraries",
+        [kinetics.compare(replicated, *p) for p in combinations(TYPES, 2)],
+    )
 
 
 def thinned(adata, rows, rng):
@@ -74,13 +80,21 @@ def thinned(adata, rows, rng):
 
 def splits():
     cells, rng = allen("L5 IT"), np.random.default_rng(0)
-    results = {"random halves": [], "one half at half depth": [], "five random groups": [], "a trend over those": []}
+    results = {
+        "random halves": [],
+        "one half at half depth": [],
+        "five random groups": [],
+        "a trend over those": [],
+    }
     for library in LIBRARIES:
         adata = cells[cells.obs["library"] == library].copy()
         at = kinetics.fit(adata, landscape=False, progress=False).sampling.point
         for _ in range(3):
             adata.obs["half"], adata.obs["fifth"] = (rng.permutation(adata.n_obs) % n for n in (2, 5))
-            shallow, fifths = thinned(adata, adata.obs["half"].to_numpy() == 1, rng), fit(adata, "fifth", at=at)
+            shallow, fifths = (
+                thinned(adata, adata.obs["half"].to_numpy() == 1, rng),
+                fit(adata, "fifth", at=at),
+            )
             results["random halves"].append(kinetics.compare(fit(adata, "half", at=at)))
             results["one half at half depth"].append(kinetics.compare(fit(shallow, "half", at=at)))
             results["five random groups"].append(kinetics.compare(fifths))
@@ -94,17 +108,28 @@ def designs():
     cells, rng = allen(*TYPES[:3]), np.random.default_rng(0)
     for other in LIBRARIES[1:]:
         cells.obs[f"like_{other}"] = np.where(cells.obs["library"].isin([LIBRARIES[0], other]), "KO", "WT")
-    groups, columns = fit(cells, "cell_type", replicate="library"), [f"like_{other}" for other in LIBRARIES[1:]]
-    results = [kinetics.compare(groups, among=[name], contrast=column) for name in TYPES[:3] for column in columns]
+    groups, columns = (
+        fit(cells, "cell_type", replicate="library"),
+        [f"like_{other}" for other in LIBRARIES[1:]],
+    )
+    results = [
+        kinetics.compare(groups, among=[name], contrast=column) for name in TYPES[:3] for column in columns
+    ]
     show("two libraries against two, in one type", results)
-    show("the same over three types", [kinetics.compare(groups, design=f"~ cell_type + {c}") for c in columns])
+    show(
+        "the same over three types", [kinetics.compare(groups, design=f"~ cell_type + {c}") for c in columns]
+    )
 
     adata, results = cells[cells.obs["cell_type"] == "L5 IT"].copy(), []
     for _ in range(4):
         part = rng.permutation(adata.n_obs) % 3
         adata.obs["part"] = part.astype(str)
-        genotypes = {library: rng.permutation(["KO", "WT", rng.choice(["KO", "WT"])]) for library in LIBRARIES}
-        adata.obs["genotype"] = [genotypes[library][i] for library, i in zip(adata.obs["library"], part, strict=True)]
+        genotypes = {
+            library: rng.permutation(["KO", "WT", rng.choice(["KO", "WT"])]) for library in LIBRARIES
+        }
+        adata.obs["genotype"] = [
+            genotypes[library][i] for library, i in zip(adata.obs["library"], part, strict=True)
+        ]
         parts = fit(adata, "part", replicate="library", at=groups.sampling.point)
         results.append(kinetics.compare(parts, design="~ library + genotype"))
     show("genotypes permuted within libraries", results)
@@ -117,7 +142,9 @@ def with_changes(genes, n_cells, log10_folds, direction):
         own = genes.copy()
         own.loc[planted, PARAMETERS] += fold * np.array(direction)
         parts[str(i)] = kinetics.simulate_dataset(own, n_cells, at=TRUTH, rng=i)
-    return fit(anndata.concat(parts, label="group", index_unique="/", merge="first"), "group", at=TRUTH), planted
+    return fit(
+        anndata.concat(parts, label="group", index_unique="/", merge="first"), "group", at=TRUTH
+    ), planted
 
 
 def show_power(label, result, planted):
@@ -137,7 +164,11 @@ def planted():
     show_power("simulated, twofold size at constant mean", kinetics.compare(groups), names)
     for label, direction in (("", (1, 0, 0)), (" at constant mean", (1, 1, 1))):
         groups, names = with_changes(genes, 300, np.linspace(0, np.log10(3), 5), direction)
-        show_power(f"simulated, threefold size{label} over five groups, trend", kinetics.compare(groups, trend=True), names)
+        show_power(
+            f"simulated, threefold size{label} over five groups, trend",
+            kinetics.compare(groups, trend=True),
+            names,
+        )
         show_power("  any difference", kinetics.compare(groups), names)
 
 
@@ -147,7 +178,9 @@ def lineage():
     fitted = len(groups.fits["Beta"]["all"].histograms.genes)
     for label, question in (("any difference", {"among": LINEAGE}), ("trend", {"trend": LINEAGE})):
         result = kinetics.compare(groups, **question)
-        print(f"pancreas, {label}: {len(tested(result)) / fitted:.1%} of {fitted} fitted genes tested, {len(result.changed)} called")
+        print(
+            f"pancreas, {label}: {len(tested(result)) / fitted:.1%} of {fitted} fitted genes tested, {len(result.changed)} called"
+        )
 
 
 if __name__ == "__main__":

@@ -7,9 +7,16 @@ from analysis.cli.helpers import number
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add them to `parser`."""
-    parser.add_argument("fits", metavar="FITS", help="the folder that scnoise fit --group-by or cluster wrote")
+    parser.add_argument(
+        "fits", metavar="FITS", help="the folder that scnoise fit --group-by or cluster wrote"
+    )
     add = parser.add_argument_group("the question (default: any difference among all groups)").add_argument
-    add("--groups", nargs="+", metavar="GROUP", help="use only these; of two, changes are the second over the first")
+    add(
+        "--groups",
+        nargs="+",
+        metavar="GROUP",
+        help="use only these; of two, changes are the second over the first",
+    )
     add(
         "--trend",
         nargs="?",

@@ -27,7 +27,12 @@ def run(job: Job, args: Namespace) -> None:
     job.record(source / RESULT_FILE if source.is_dir() else source)
     symbols = io.load(source / GENE_NAMES) if (source / GENE_NAMES / RESULT_FILE).exists() else None
     with _client(args.scheduler) as client:
-        running = {"jobs": args.jobs, "client": client, "progress": job.progress, "checkpoint": job.folder.checkpoint}
+        running = {
+            "jobs": args.jobs,
+            "client": client,
+            "progress": job.progress,
+            "checkpoint": job.folder.checkpoint,
+        }
         result = compare(
             groups,
             among=args.groups,

@@ -48,7 +48,9 @@ def compare_report(groups: GroupFits, result: Comparison, symbols: pd.Series | N
         report.statuses(tested["change"], CHANGES, "genes")
         _add_figures(report, result, tested)
         report.heading("Results")
-        columns = {name: text for name, text in COLUMNS.items() if name in tested and tested[name].notna().any()}
+        columns = {
+            name: text for name, text in COLUMNS.items() if name in tested and tested[name].notna().any()
+        }
         if len(result.samples) == 2:
             columns |= {f"status_{name}": f"The status of the fit in {name}." for name in result.samples}
         called = ~tested["change"].isin(UNCALLED)
@@ -73,7 +75,12 @@ def _add_lookup(report: Report, groups: GroupFits, result: Comparison, first: st
     columns |= {f"mean_{kind}": f"Mean {kind} UMIs in a cell." for kind in ("unspliced", "spliced")}
     report.heading("Look up a gene")
     report.lookup(
-        pd.concat(rows), columns=columns, statuses=_UNTESTED | {"ok": ""}, by="sample", first=first, charts=count_charts(fits)
+        pd.concat(rows),
+        columns=columns,
+        statuses=_UNTESTED | {"ok": ""},
+        by="sample",
+        first=first,
+        charts=count_charts(fits),
     )
 
 
@@ -81,10 +88,17 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
     from analysis.plots import kinetics_comparison as pairs
     from analysis.plots.kinetics_groups import changes_by_cause, group_heat_map
 
-    measured = [name for name in ("size", "shape", "frequency", "mean") if tested.get(f"log2_fold_{name}", pd.Series()).notna().any()]
+    measured = [
+        name
+        for name in ("size", "shape", "frequency", "mean")
+        if tested.get(f"log2_fold_{name}", pd.Series()).notna().any()
+    ]
     if result.question != "any":
         report.figure(
-            {f"volcano_{name}": partial(pairs.volcano, comparison=result, parameter=name) for name in measured},
+            {
+                f"volcano_{name}": partial(pairs.volcano, comparison=result, parameter=name)
+                for name in measured
+            },
             f"Evidence against log₂ fold change, {result.second} over {result.first}. Genes called for that "
             "change are circled.",
         )
@@ -98,7 +112,10 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
     top = result.changed.index[:_HEAT_MAP_GENES]
     if len(top) and 2 < len(result.samples) <= _HEAT_MAP_GROUPS:
         report.figure(
-            {f"heat_map_{name}": partial(group_heat_map, comparison=result, quantity=name, genes=top) for name in measured},
+            {
+                f"heat_map_{name}": partial(group_heat_map, comparison=result, quantity=name, genes=top)
+                for name in measured
+            },
             "The most significant genes in each group, as log₂ over the gene's average. Grey could not be measured.",
             size=(1.7 + 0.18 * len(result.samples), 1 + 0.13 * len(top)),
         )
@@ -110,9 +127,17 @@ def _add_contrasts(report: Report, contrasts: pd.DataFrame) -> None:
     counts = flags.groupby(np.asarray(contrasts["contrast"]), sort=False).sum().rename_axis("contrast")
     report.table(counts, "Genes in each contrast. One false discovery rate holds over all of them together.")
     if called.any():
-        shown = ["change", "q_value", "log2_fold_size", "log2_fold_shape", "log2_fold_frequency", "log2_fold_mean"]
+        shown = [
+            "change",
+            "q_value",
+            "log2_fold_size",
+            "log2_fold_shape",
+            "log2_fold_frequency",
+            "log2_fold_mean",
+        ]
         report.table(
             contrasts[called].sort_values("p_value"),
             "The calls; contrasts.csv lists every gene in every contrast.",
-            columns={"contrast": "Fold changes are of the first name over the second."} | {name: COLUMNS[name] for name in shown},
+            columns={"contrast": "Fold changes are of the first name over the second."}
+            | {name: COLUMNS[name] for name in shown},
         )

@@ -32,7 +32,9 @@ def finding(result: Comparison) -> str:
     """The answer."""
     kinds = ", ".join(f"{kind}: {n:,}" for kind, n in result.changed["change"].value_counts().items())
     tested = (result.genes["status"] == "ok").sum()
-    return f"{len(result.changed):,} of {tested:,} tested genes changed {_rule(result)}" + (f" ({kinds})." if kinds else ".")
+    return f"{len(result.changed):,} of {tested:,} tested genes changed {_rule(result)}" + (
+        f" ({kinds})." if kinds else "."
+    )
 
 
 def methods(result: Comparison) -> str:
@@ -66,7 +68,9 @@ def add_checks(report: Report, result: Comparison) -> None:
         )
     else:
         count = sum(map(len, result.samples.values()))
-        report.check("passed", "Replicates", f"Changes were judged against the scatter among {count} samples.")
+        report.check(
+            "passed", "Replicates", f"Changes were judged against the scatter among {count} samples."
+        )
 
     tested, rejected = (genes["status"] == "ok").sum(), (genes["status"] == "poor_fit").sum()
     text = f"{tested:,} genes were tested."

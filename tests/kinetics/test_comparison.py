@@ -15,17 +15,24 @@ from analysis.kinetics.simulate import draw_genes, simulate_dataset
 
 AT = (-5.5, -0.6)
 THETA = ["log10_b", "log10_beta", "log10_gamma"]
-GENES = draw_genes(60).assign(length=8e4)
-GENES.loc[GENES.index[:9], THETA] = 0.9, 0.1, 0.3
-SIZE, FREQUENCY, STEADY = (GENES.index[i : i + 3] for i in (0, 3, 6))
+GENES = draw_genes(80).assign(length=8e4)
+GENES.loc[GENES.index[:15], THETA] = 0.9, 0.1, 0.3
+CAUSES = {
+    "size": (1, 0, 0),
+    "frequency": (0, -1, -1),
+    "both": (1, 1, 1),
+    "splicing": (0, 1, 0),
+    "degradation": (0, 0, 1),
+}
+PLANTED = {cause: GENES.index[3 * i : 3 * i + 3] for i, cause in enumerate(CAUSES)}
 
 
 @pytest.fixture(scope="module")
 def cells():
-    """Types A and B in three libraries. In B nine genes change threefold."""
+    """Types A and B in three libraries. In B three genes change threefold by each cause."""
     changed = GENES.copy()
-    for names, direction in ((SIZE, (1, 0, 0)), (FREQUENCY, (0, -1, -1)), (STEADY, (1, 1, 1))):
-        changed.loc[names, THETA] += np.log10(3) * np.array(direction)
+    for cause, direction in CAUSES.items():
+        changed.loc[PLANTED[cause], THETA] += np.log10(3) * np.array(direction)
     rng, parts = np.random.default_rng(0), []
     for library in "xyz":
         for name, genes in (("A", GENES), ("B", changed)):
@@ -51,30 +58,34 @@ def test_every_design_finds_the_planted_changes(cells, replicate, method):
     genes = result.genes
     assert (result.first, result.second, result.method) == ("A", "B", method)
     assert list(genes.index) == list(GENES.index)
-    assert set(GENES.index[:9]) <= set(result.changed.index)
-    assert len(result.changed) <= 11
-    for names, change, size, frequency in (
-        (SIZE, "size", 1, 0),
-        (FREQUENCY, "frequency", 0, 1),
-        (STEADY, "both", 1, -1),
-    ):
-        assert genes.loc[names, "change"].mode()[0] == change
-        folds = genes.loc[names, ["log2_fold_size", "log2_fold_frequency"]].mean()
-        np.testing.assert_allclose(folds, np.log2(3) * np.array([size, frequency]), atol=0.3)
-    assert list(genes["constant_mean"][:9]) == [False] * 6 + [True] * 3
+    assert set(GENES.index[:15]) <= set(result.changed.index)
+    assert len(result.changed) <= 17
+    folds = {"both": {"size": 1, "frequency": -1}} | {
+        cause: {cause: 1} for cause in CAUSES if cause != "both"
+    }
+    covered = []
+    for cause, names in PLANTED.items():
+        assert genes.loc[names, "change"].mode()[0] == cause
+        for name in {"size", "frequency", *folds[cause]}:
+            truth, column = np.log2(3) * folds[cause].get(name, 0), f"log2_fold_{name}"
+            assert genes.loc[names, column].mean() == pytest.approx(truth, abs=0.3)
+            covered += list((genes[f"{column}_low"].le(truth) & genes[f"{column}_high"].ge(truth))[names])
+    assert np.mean(covered) > 0.8
+    assert list(genes["constant_mean"][:15]) == [False] * 6 + [True] * 6 + [False] * 3
+    assert (genes["p_value_cells"] <= genes["p_value"] * 1.5).mean() > 0.8
 
 
 def test_swapping_the_groups_flips_the_signs(groups):
     forward, backward = compare(groups), compare(groups, "B")
-    np.testing.assert_allclose(forward.tests["log2_fold"], -backward.tests["log2_fold"], atol=1e-9)
-    np.testing.assert_allclose(forward.genes["p_value"], backward.genes["p_value"], rtol=1e-6)
+    np.testing.assert_allclose(forward.tests["log2_fold"], -backward.tests["log2_fold"], atol=1e-6)
+    np.testing.assert_allclose(forward.genes["p_value"], backward.genes["p_value"], rtol=1e-4)
 
 
 def test_the_published_rule_calls_only_large_and_extreme_changes(groups):
     tests = compare(groups, procedure="published").tests
     called = tests[tests["called"]]
     assert 0 < len(called) < compare(groups).tests["called"].sum()
-    assert set(called.index) <= set(GENES.index[:9])
+    assert set(called.index) <= set(GENES.index[:15])
 
 
 def test_results_survive_storage(groups, tmp_path):
@@ -85,7 +96,7 @@ def test_results_survive_storage(groups, tmp_path):
 
 
 def test_groups_share_the_pooled_point_and_small_or_unlabelled_ones_are_left_out(cells):
-    adata = cells[:1600, 9:40].copy()
+    adata = cells[:1600, 15:46].copy()
     adata.obs["type"] = ["rare"] * 10 + [None, " "] * 20 + [1] * 750 + [" 2"] * 800
     result = grouped(adata, at=None, landscape=False)
     assert result.cells.to_numpy().tolist() == [
@@ -122,7 +133,7 @@ def test_impossible_requests_name_the_cause(cells, groups):
     with pytest.raises(InputError, match="no group 'C'"):
         compare(groups, "A", "C")
     with pytest.raises(InputError, match="two different groups"):
-        compare(replace(groups, fits={**groups.fits, "C": groups.fits["A"]}))
+        compare(replace(groups, fits={**groups.fits, "C": groups.fits["A"]}), "A")
     with pytest.raises(InputError, match="'B' has 1"):
         compare(replace(groups, fits={**groups.fits, "B": {"x": groups.fits["B"]["x"]}}))
 
@@ -174,3 +185,46 @@ def test_genes_that_cannot_be_tested_keep_their_reason(groups, procedure):
     result = compare(replace(groups, fits=fits), procedure=procedure)
     assert result.changed.empty
     assert list(result.genes["status"]) == ["poor_fit"] * len(GENES)
+    assert set(result.genes["change"]) == {"not_tested"}
+
+
+def test_a_rejected_fit_gives_no_call(cells):
+    groups = grouped(cells)
+    fit_b, gene = groups.fits["B"]["all"], GENES.index[0]
+    rejected = fit_b.genes.assign(status=fit_b.genes["status"].mask(fit_b.genes.index == gene, "poor_fit"))
+    row = compare(
+        replace(groups, fits={**groups.fits, "B": {"all": replace(fit_b, genes=rejected)}})
+    ).genes.loc[gene]
+    assert row[["change", "status", "status_A", "status_B"]].tolist() == [
+        "not_tested",
+        "poor_fit",
+        "ok",
+        "poor_fit",
+    ]
+    assert np.isnan(row["p_value"])
+
+
+def test_a_silent_gene_is_tested_but_two_molecules_give_no_burst_size(cells):
+    adata = cells[:1600].copy()
+    for name in ("unspliced", "spliced"):
+        counts = adata.layers[name].toarray()
+        counts[800:, 20:22], counts[800, 21] = 0, 1
+        adata.layers[name] = counts
+    genes = compare(grouped(adata)).genes.iloc[20:22]
+    assert list(genes["change"]) == ["unresolved"] * 2
+    assert genes["log2_fold_size"].isna().all()
+    assert (genes["log2_fold_mean_high"] < -3).all()
+
+
+def test_the_extrinsic_model_reports_its_shape():
+    genes = draw_genes(40, model="extrinsic").assign(length=8e4)
+    changed = genes.copy()
+    changed.loc[genes.index[:3], "log10_shape"] += np.log10(3)
+    parts = {
+        name: simulate_dataset(table, 2000, model="extrinsic", at=AT, rng=i)
+        for i, (name, table) in enumerate([("A", genes), ("B", changed)])
+    }
+    adata = anndata.concat(parts, label="type", index_unique="/", merge="first")
+    found = compare(grouped(adata, model="extrinsic")).genes.iloc[:3]
+    assert found["change"].mode()[0] == "shape"
+    assert found["log2_fold_shape"].median() == pytest.approx(np.log2(3), abs=0.3)

@@ -203,4 +203,8 @@ def _combine(parts: list[Measure], correlation: np.ndarray, signs: tuple[int, in
     weights = np.array(signs)[used]
     errors = [weights * np.sqrt(variance) for variance in variances]
     variance, cautious = (np.einsum("gsi,gsij,gsj->gs", error, correlation, error) for error in errors)
-    return Measure(*np.where((variance > 0) & (variance < _USELESS_VARIANCE), [value @ weights, variance, cautious], np.nan))
+    return Measure(
+        *np.where(
+            (variance > 0) & (variance < _USELESS_VARIANCE), [value @ weights, variance, cautious], np.nan
+        )
+    )

@@ -85,7 +85,9 @@ class Regressions:
         """Each gene's level in each set of samples, over its average: one row for each gene and set."""
         shown = {self.first_parameter: ("b", 1), "frequency": ("beta", -1), "mean": ("spliced", 1)}
         indicators = np.column_stack(list(members.values()))
-        table = pd.DataFrame({"group": np.tile(list(members), len(self.genes))}, self.genes.repeat(len(members)))
+        table = pd.DataFrame(
+            {"group": np.tile(list(members), len(self.genes))}, self.genes.repeat(len(members))
+        )
         for label, (name, sign) in shown.items():
             value, _, variance = self.measures.quantities[name]
             weights = np.where(np.isfinite(value), 1 / variance, 0)
