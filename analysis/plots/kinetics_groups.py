@@ -6,20 +6,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 
 from analysis.errors import InputError
 from analysis.kinetics.comparison import Comparison
 from analysis.plots import style
-from analysis.plots.common import color_key, dots, label_genes, plain
+from analysis.plots.common import color_key, dots, label_genes, letter, no_data, plain
+from analysis.plots.genes import show_symbols
 from analysis.plots.kinetics_comparison import FOLDS, MOST_LABELS, constant_mean_frame
 
-COLORS = {
-    "size": style.ORANGE,
-    "shape": style.ORANGE,
-    "frequency": style.TEAL,
-    "both": style.VIOLET,
-    "mean": style.BLACK,
-}
+CAUSES = ("size", "frequency", "both")
+COLORS = dict(zip(CAUSES, (style.ORANGE, style.TEAL, style.VIOLET), strict=True))
+_GENES_PER_CAUSE, _LONGEST_NAME = 10, 24
 _FALL_TO_RISE = LinearSegmentedColormap.from_list("changes", ["#1f4e79", "white", "#b2381a"]).with_extremes(
     bad=style.LIGHT_GREY
 )
@@ -30,24 +28,29 @@ def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
     columns = ["log2_fold_size", "log2_fold_frequency"]
     genes = comparison.genes.dropna(subset=columns).sort_values("p_value")
     size, frequency = (genes[name] for name in columns)
-    causes = ("size", "frequency", "both")
     layers = {
         "not called": (genes["change"] == "none", style.LIGHT_GREY),
-        "other cause": (~genes["change"].isin(["none", *causes]), style.GREY),
-        **{cause: (genes["change"] == cause, COLORS[cause]) for cause in causes},
+        "other cause": (~genes["change"].isin(["none", *CAUSES]), style.GREY),
+        **{cause: (genes["change"] == cause, COLORS[cause]) for cause in CAUSES},
     }
     for name, (rows, color) in layers.items():
         dots(
             ax, size[rows], frequency[rows], color, genes=genes.index[rows], label=f"{name} ({rows.sum():,})"
         )
-    top = genes.index[genes["change"].isin(causes)][: 2 * MOST_LABELS]
+    top = genes.index[genes["change"].isin(CAUSES)][: 2 * MOST_LABELS]
     label_genes(ax, size[top], frequency[top], top)
     constant_mean_frame(ax)
     ax.legend(loc="lower left", fontsize=6.5, labelspacing=0.2, handlelength=1, borderaxespad=0.1)
 
 
 def group_heat_map(
-    ax: Axes, comparison: Comparison, quantity: str, genes: Sequence[str], *, key: bool = True
+    ax: Axes,
+    comparison: Comparison,
+    quantity: str,
+    genes: Sequence[str],
+    *,
+    symbols: pd.Series | None = None,
+    key: bool = True,
 ) -> None:
     """Genes by groups, as log2 over each gene's average; grey where a group could not be measured.
 
@@ -55,27 +58,17 @@ def group_heat_map(
     ----------
     quantity
         ``size``, ``frequency``, ``mean`` or, for the extrinsic model, ``shape``.
+    symbols
+        Names to show, by gene id.
     key
         Whether to add the colour bar. All heat maps share one scale.
     """
     table = _profiles(comparison).pivot(columns="group", values=f"log2_{quantity}")
     table = table.reindex(index=genes, columns=list(comparison.samples))
-    colored = ax.pcolormesh(
-        table.to_numpy(), cmap=_FALL_TO_RISE, vmin=-4, vmax=4, edgecolors="white", linewidth=0.3
-    )
-    ax.set_xticks(
-        np.arange(table.shape[1]) + 0.5,
-        [plain(name[:24]) for name in table],
-        rotation=45,
-        ha="right",
-        rotation_mode="anchor",
-    )
-    ax.set_yticks(
-        np.arange(len(table)) + 0.5,
-        [plain(gene[:24]) for gene in table.index],
-        fontsize=6,
-        fontstyle="italic",
-    )
+    colored = ax.pcolormesh(table.to_numpy(), cmap=_FALL_TO_RISE, vmin=-4, vmax=4, edgecolors="white", linewidth=0.3)
+    _name_groups(ax, np.arange(table.shape[1]) + 0.5, comparison)
+    names = [_name(gene, symbols) for gene in genes]
+    ax.set_yticks(np.arange(len(table)) + 0.5, names, fontsize=6, fontstyle="italic")
     ax.set(ylim=(len(table), 0), title=FOLDS[quantity].capitalize())
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -83,34 +76,70 @@ def group_heat_map(
         color_key(ax, colored, "log₂ over the gene's average")
 
 
-def group_profile(
-    ax: Axes, comparison: Comparison, gene: str, quantities: Sequence[str] = ("size", "frequency")
-) -> None:
-    """One gene across the groups, as log2 over its average, with 95% intervals of counting error."""
+def group_profile(ax: Axes, comparison: Comparison, gene: str, *, symbols: pd.Series | None = None) -> None:
+    """One gene's burst size and frequency across the groups, with 95% intervals of counting error."""
     rows = _profiles(comparison).loc[[gene]]
-    for i, quantity in enumerate(quantities):
-        x = np.arange(len(rows)) + 0.12 * (i - (len(quantities) - 1) / 2)
+    for quantity, offset in (("size", -0.06), ("frequency", 0.06)):
         value, low, high = (rows[f"log2_{quantity}{end}"].to_numpy() for end in ("", "_low", "_high"))
-        ax.errorbar(
-            x,
-            value,
-            [value - low, high - value],
-            fmt="o-",
-            color=COLORS[quantity],
-            lw=0.9,
-            ms=3,
-            label=FOLDS[quantity],
-        )
+        look = {"fmt": "o-", "color": COLORS[quantity], "lw": 0.9, "ms": 3, "label": FOLDS[quantity]}
+        ax.errorbar(np.arange(len(rows)) + offset, value, [value - low, high - value], **look)
     ax.axhline(0, color=style.LIGHT_GREY, linewidth=0.8, zorder=0)
-    ax.set_xticks(
-        range(len(rows)),
-        [plain(name[:24]) for name in rows["group"]],
-        rotation=45,
-        ha="right",
-        rotation_mode="anchor",
-    )
+    _name_groups(ax, np.arange(len(rows)), comparison)
     ax.set(xlim=(-0.4, len(rows) - 0.6), ylabel="log₂ over average")
-    ax.set_title(plain(gene), fontstyle="italic")
+    ax.set_title(_name(gene, symbols), fontstyle="italic")
+
+
+def trend_figure(comparison: Comparison, *, symbols: pd.Series | None = None) -> Figure:
+    """A full-width figure of a trend in the bursty model.
+
+    Panel a is `changes_by_cause`. Panel b has a `group_heat_map` of each quantity, and panel c a
+    `group_profile`, for the most significant genes that change in burst size, in frequency and in both.
+    """
+    from matplotlib import pyplot as plt
+
+    measured = _profiles(comparison)["log2_size"].groupby(level=0).count() > len(comparison.samples) / 2
+    changed = comparison.changed[measured[comparison.changed.index].to_numpy()]
+    top = [changed[changed["change"] == cause].head(_GENES_PER_CAUSE) for cause in CAUSES]
+    with style.context():
+        figure = plt.figure(figsize=(style.WIDTH, 6.0))
+        upper, lower = figure.subfigures(2, 1, height_ratios=[2, 1])
+        left, right = upper.subfigures(1, 2, width_ratios=[1, 1.1])
+        cloud, maps, examples = left.subplots(), right.subplots(1, 3), lower.subplots(1, 3)
+        changes_by_cause(cloud, comparison)
+        cloud.set_title(plain(f"{comparison.second} over {comparison.first}"))
+        if symbols is not None:
+            show_symbols(cloud, symbols)
+
+        genes = [gene for rows in top for gene in rows.sort_values("log2_fold_mean").index]
+        for ax, quantity in zip(maps, ("mean", "size", "frequency"), strict=True):
+            if not genes:
+                no_data(ax, "No gene")
+                continue
+            group_heat_map(ax, comparison, quantity, genes, symbols=symbols, key=ax is maps[-1])
+            ax.hlines(np.cumsum([len(rows) for rows in top[:-1]]), 0, len(comparison.samples), style.BLACK, lw=0.8)
+            ax.set_title(quantity.capitalize())
+            ax.tick_params(labelleft=ax is maps[0])
+        for ax, cause, rows in zip(examples, CAUSES, top, strict=True):
+            if rows.empty:
+                no_data(ax, f"No gene is called {cause}")
+                continue
+            group_profile(ax, comparison, rows.index[0], symbols=symbols)
+            ax.set_title(cause, loc="right", color=COLORS[cause], fontsize=7)
+        if shown := [ax for ax, rows in zip(examples, top, strict=True) if len(rows)]:
+            shown[0].legend(fontsize=6.5, labelspacing=0.2)
+        for ax, label in zip((cloud, maps[0], examples[0]), "abc", strict=True):
+            letter(ax, label)
+    return figure
+
+
+def _name(gene: str, symbols: pd.Series | None) -> str:
+    symbol = None if symbols is None else symbols.get(gene)
+    return plain((symbol if isinstance(symbol, str) and symbol else gene)[:_LONGEST_NAME])
+
+
+def _name_groups(ax: Axes, places: np.ndarray, comparison: Comparison) -> None:
+    names = [plain(name[:_LONGEST_NAME]) for name in comparison.samples]
+    ax.set_xticks(places, names, rotation=50, ha="right", va="center", rotation_mode="anchor", fontsize=6.5)
 
 
 def _profiles(comparison: Comparison) -> pd.DataFrame:
