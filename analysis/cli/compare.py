@@ -2,7 +2,7 @@
 
 import argparse
 
-from analysis.cli.helpers import number
+from analysis.cli.helpers import add_computing, number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="COLUMN to test, or COLUMN TESTED REFERENCE (default: the groups, or else the design's last term)",
     )
     add("--fdr", type=number(float, 0), default=0.05, help="false discovery rate (default: %(default)s)")
-    add = parser.add_argument_group("computing").add_argument
-    add("--jobs", metavar="N", type=number(int, 1), help="cores to use (default: all)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler (needs the 'cluster' extra)")
+    add_computing(parser)

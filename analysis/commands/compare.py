@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis import io
 from analysis.commands.compare_report import compare_report
-from analysis.commands.fit import GENE_NAMES, _client
+from analysis.commands.fit import GENE_NAMES
 from analysis.commands.job import Job, with_symbols
 from analysis.errors import InputError
 from analysis.io.results.store import RESULT_FILE
@@ -26,13 +26,7 @@ def run(job: Job, args: Namespace) -> None:
     source = Path(args.fits).expanduser()
     job.record(source / RESULT_FILE if source.is_dir() else source)
     symbols = io.load(source / GENE_NAMES) if (source / GENE_NAMES / RESULT_FILE).exists() else None
-    with _client(args.scheduler) as client:
-        running = {
-            "jobs": args.jobs,
-            "client": client,
-            "progress": job.progress,
-            "checkpoint": job.folder.checkpoint,
-        }
+    with job.running(args) as running:
         result = compare(
             groups,
             among=args.groups,

@@ -113,7 +113,9 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
     if len(top) and 2 < len(result.samples) <= _HEAT_MAP_GROUPS:
         report.figure(
             {
-                f"heat_map_{name}": partial(group_heat_map, comparison=result, quantity=name, genes=top, symbols=report.symbols)
+                f"heat_map_{name}": partial(
+                    group_heat_map, comparison=result, quantity=name, genes=top, symbols=report.symbols
+                )
                 for name in measured
             },
             "The most significant genes in each group, as log₂ over the gene's average. Grey could not be measured.",

@@ -10,6 +10,7 @@ _PANELS = {
     "kinetics": ["bursts", "knee", "landscape", "length_trend", "mean_by_length", "parameter_law"],
     "kinetics_counts": ["gene_fit", "marginal"],
     "kinetics_comparison": ["agreement", "size_against_frequency", "volcano"],
+    "kinetics_groups": ["changes_by_cause", "group_heat_map", "group_profile", "trend_figure"],
     "noise": [
         "cell_yields",
         "detection",

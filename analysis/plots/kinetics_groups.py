@@ -65,7 +65,9 @@ def group_heat_map(
     """
     table = _profiles(comparison).pivot(columns="group", values=f"log2_{quantity}")
     table = table.reindex(index=genes, columns=list(comparison.samples))
-    colored = ax.pcolormesh(table.to_numpy(), cmap=_FALL_TO_RISE, vmin=-4, vmax=4, edgecolors="white", linewidth=0.3)
+    colored = ax.pcolormesh(
+        table.to_numpy(), cmap=_FALL_TO_RISE, vmin=-4, vmax=4, edgecolors="white", linewidth=0.3
+    )
     _name_groups(ax, np.arange(table.shape[1]) + 0.5, comparison)
     names = [_name(gene, symbols) for gene in genes]
     ax.set_yticks(np.arange(len(table)) + 0.5, names, fontsize=6, fontstyle="italic")
@@ -116,7 +118,9 @@ def trend_figure(comparison: Comparison, *, symbols: pd.Series | None = None) ->
                 no_data(ax, "No gene")
                 continue
             group_heat_map(ax, comparison, quantity, genes, symbols=symbols, key=ax is maps[-1])
-            ax.hlines(np.cumsum([len(rows) for rows in top[:-1]]), 0, len(comparison.samples), style.BLACK, lw=0.8)
+            ax.hlines(
+                np.cumsum([len(rows) for rows in top[:-1]]), 0, len(comparison.samples), style.BLACK, lw=0.8
+            )
             ax.set_title(quantity.capitalize())
             ax.tick_params(labelleft=ax is maps[0])
         for ax, cause, rows in zip(examples, CAUSES, top, strict=True):

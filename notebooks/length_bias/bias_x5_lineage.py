@@ -20,8 +20,7 @@ smoke = False
 # %% tags=["hide-input"]
 import numpy as np
 
-from analysis import kinetics
-from analysis.plots.kinetics_groups import trend_figure
+from analysis import kinetics, plots
 from analysis.replication import Notebook
 
 study = Notebook(tier, smoke)
@@ -83,7 +82,7 @@ len(kinetics.compare(control, trend=stages).changed)
 # ## The figure
 
 # %%
-figure = trend_figure(trend, symbols=adata.var["symbol"])
+figure = plots.trend_figure(trend, symbols=adata.var["symbol"])
 
 # %% tags=["hide-input"]
 study.save(

@@ -23,8 +23,8 @@ from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.differences import LOG2_PER_LOG10
 from analysis.kinetics.estimation.genes import Data, estimates
 from analysis.kinetics.results import Fit
+from analysis.kinetics.statuses import USABLE
 
-USABLE = ("ok", "untested", "imprecise", "no_bursts")
 TOO_WEAK = ("no_unspliced", "no_spliced", "low_expression")  # these have means, though no burst size
 
 # Each quantity from log (b, mean unspliced, mean spliced). In the extrinsic model, b stands for the shape.

@@ -13,10 +13,9 @@ def sample_table(groups: GroupFits) -> pd.DataFrame:
     """One row for each fit, by (group, replicate). The first two columns repeat those two."""
     keys = [(group, replicate) for group, fits in groups.fits.items() for replicate in fits]
     index = pd.MultiIndex.from_tuples(keys)
-    covariates = getattr(groups, "covariates", None)
     table = pd.DataFrame(keys, index, [groups.group_by, groups.replicate or "(replicate)"])
-    if covariates is not None:
-        table = table.join(covariates.drop(columns=table.columns, errors="ignore").reindex(index))
+    if groups.covariates is not None:
+        table = table.join(groups.covariates.drop(columns=table.columns, errors="ignore").reindex(index))
     return table.apply(lambda values: values if is_number(values) else _categories(values))
 
 
@@ -119,7 +118,7 @@ def _complete(pair: tuple[str | None, str | None], values: pd.Series) -> list[st
 
 def _positions(groups: GroupFits, samples: pd.DataFrame, column: str, *, listed: bool) -> pd.Series:
     """Where each sample stands along a trend over labels: in even steps if listed, or else at its number."""
-    labels, covariates = samples[column], getattr(groups, "covariates", None)
+    labels, covariates = samples[column], groups.covariates
     own = covariates[column] if covariates is not None and column in covariates else labels.astype(object)
     numbers = pd.to_numeric(own.astype(object), errors="coerce").reindex(samples.index)
     if numbers.notna().all():

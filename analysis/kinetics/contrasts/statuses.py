@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.kinetics.contrasts.measures import TOO_WEAK, USABLE
+from analysis.kinetics.contrasts.measures import TOO_WEAK
 from analysis.kinetics.groups import GroupFits
 from analysis.kinetics.results import Fit
+from analysis.kinetics.statuses import USABLE
 
 
 def with_statuses(
@@ -18,8 +19,7 @@ def with_statuses(
     for name in fits:
         table[f"status_{name}"] = _summary(together[name].to_numpy(str))
     table["status"] = np.where(table["p_value"].notna(), "ok", _why_untested(together.to_numpy(str)))
-    unfitted = getattr(groups, "unfitted", None)
-    if groups is not None and unfitted is not None:
+    if groups is not None and (unfitted := groups.unfitted) is not None:
         table = table.reindex(groups.gene_names).fillna({"status": unfitted["status"]})
     table["change"] = table["change"].where(table["status"] == "ok", "not_tested")
     table["constant_mean"] = table["constant_mean"].eq(True)
