@@ -179,7 +179,8 @@ def lineage():
     for label, question in (("any difference", {"among": LINEAGE}), ("trend", {"trend": LINEAGE})):
         result = kinetics.compare(groups, **question)
         print(
-            f"pancreas, {label}: {len(tested(result)) / fitted:.1%} of {fitted} fitted genes tested, {len(result.changed)} called"
+            f"pancreas, {label}: {len(tested(result)) / fitted:.1%} of {fitted} fitted genes tested,"
+            f" {len(result.changed)} called"
         )
 
 

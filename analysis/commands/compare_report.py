@@ -105,8 +105,8 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
     if "size" in measured:
         report.figure(
             {"size_against_frequency": partial(changes_by_cause, comparison=result)},
-            "Each gene's change in burst size and frequency. On the diagonal the two cancel and the mean stays "
-            "the same; errors also lie along it.",
+            "Each gene's change in burst size and frequency. On the diagonal the two cancel and the mean "
+            "stays the same; errors also lie along it.",
             size=(4.4, 3.4),
         )
     top = result.changed.index[:_HEAT_MAP_GENES]
@@ -118,7 +118,7 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
                 )
                 for name in measured
             },
-            "The most significant genes in each group, as log₂ over the gene's average. Grey could not be measured.",
+            "The top genes in each group, as log₂ over the gene's average. Grey could not be measured.",
             size=(1.7 + 0.18 * len(result.samples), 1 + 0.13 * len(top)),
         )
 

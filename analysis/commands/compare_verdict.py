@@ -8,7 +8,7 @@ _TESTS = {
     "paired": "a weighted linear model of the samples, paired by replicate, with moderated variances",
     "unpaired": "a weighted linear model of the samples, with moderated variances",
     "published": "Welch's t-test of each parameter across replicates, as in the paper",
-    "likelihood ratio": "likelihood ratios, widened by the variance between samples that the bulk of genes shows",
+    "likelihood ratio": "likelihood ratios, widened by the variance between samples that most genes show",
 }
 _LARGE_SHIFT = 0.5  # log2
 
@@ -48,8 +48,8 @@ def methods(result: Comparison) -> str:
     correction = "" if result.method == "published" else " (Benjamini & Hochberg 1995)"
     return (
         f"Burst parameters (Gorin & Pachter 2023) were fitted to each group of cells at one shared sampling "
-        f"point with scnoise {__version__}. Genes were tested for {question} by {_TESTS[result.method]}{design}, "
-        f"leaving out fits that failed the test of fit. Changes were called {_rule(result)}{correction}. Equal "
+        f"point with scnoise {__version__}. Genes were tested for {question} by {_TESTS[result.method]}"
+        f"{design}, leaving out rejected fits. Changes were called {_rule(result)}{correction}. Equal "
         "changes in the relative rates of splicing and degradation were read as a change in burst frequency."
     )
 
@@ -63,8 +63,8 @@ def add_checks(report: Report, result: Comparison) -> None:
             "caution",
             "Replicates",
             "There are none, so a gene is called only if it stands out from the differences that most genes "
-            f"show. {differing:,} genes differ between these very cells (q_value_cells), but two libraries of "
-            "one cell type also differ in most genes by that measure. Confirm a call in further samples.",
+            f"show. {differing:,} genes differ between these very cells (q_value_cells), but two libraries "
+            "of one cell type also differ in most genes by that measure. Confirm a call in further samples.",
         )
     else:
         count = sum(map(len, result.samples.values()))

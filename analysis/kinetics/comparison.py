@@ -186,7 +186,7 @@ def _check_replicates(fits: dict[str, list[Fit]], published: bool, plain: bool) 
         first, second = fits
         raise InputError(
             f"the replicate test needs two replicates of each group, but {first!r} has {counts[0]} and "
-            f"{second!r} has {counts[1]}; groups fitted without replicates get the default likelihood-ratio test"
+            f"{second!r} has {counts[1]}; the default test can do without replicates in both"
         )
 
 

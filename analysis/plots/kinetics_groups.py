@@ -24,7 +24,7 @@ _FALL_TO_RISE = LinearSegmentedColormap.from_list("changes", ["#1f4e79", "white"
 
 
 def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
-    """Each tested gene's change in burst size and frequency, coloured by its cause, with the top genes named."""
+    """Each gene's change in burst size and frequency, coloured by its cause, with the top genes named."""
     columns = ["log2_fold_size", "log2_fold_frequency"]
     genes = comparison.genes.dropna(subset=columns).sort_values("p_value")
     size, frequency = (genes[name] for name in columns)

@@ -89,7 +89,7 @@ study.save(
     figure,
     "bias_lineage",
     data=[name],
-    alt="Changes in burst size against burst frequency, heat maps of the top genes by stage, and three genes.",
+    alt="Changes in burst size against burst frequency, heat maps of the top genes, and three genes.",
 )
 
 # %% [markdown]
