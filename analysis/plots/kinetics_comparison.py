@@ -123,7 +123,7 @@ def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
         fold, p_value = genes[f"log2_fold_{parameter}"], genes["p_value"]
         called = genes["change"].isin([parameter, "both"])
         if parameter == "mean":
-            called = (genes["change"] != "none") & ~genes["constant_mean"]
+            called = genes.index.isin(comparison.changed.index) & ~genes["constant_mean"]
     if fold.isna().all():
         return no_data(ax, f"No gene was tested for {FOLDS[parameter]}")
     height = -np.log10(p_value.clip(lower=1e-300))

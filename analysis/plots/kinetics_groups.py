@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from analysis.errors import InputError
 from analysis.kinetics.comparison import Comparison
+from analysis.kinetics.contrasts.changes import UNCALLED
 from analysis.plots import style
 from analysis.plots.common import color_key, dots, label_genes, letter, no_data, plain
 from analysis.plots.genes import show_symbols
@@ -29,8 +30,8 @@ def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
     genes = comparison.genes.dropna(subset=columns).sort_values("p_value")
     size, frequency = (genes[name] for name in columns)
     layers = {
-        "not called": (genes["change"] == "none", style.LIGHT_GREY),
-        "other cause": (~genes["change"].isin(["none", *CAUSES]), style.GREY),
+        "not called": (genes["change"].isin(UNCALLED), style.LIGHT_GREY),
+        "other cause": (~genes["change"].isin([*UNCALLED, *CAUSES]), style.GREY),
         **{cause: (genes["change"] == cause, COLORS[cause]) for cause in CAUSES},
     }
     for name, (rows, color) in layers.items():

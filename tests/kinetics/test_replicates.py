@@ -9,6 +9,7 @@ from scipy import stats
 
 from analysis.kinetics.contrasts.changes import shrink
 from analysis.kinetics.contrasts.design import make_design
+from analysis.kinetics.contrasts.measures import Measure
 from analysis.kinetics.contrasts.published import welch_test
 from analysis.kinetics.contrasts.regression import Effect, cell_levels, sample_levels
 from analysis.kinetics.contrasts.shifts import sample_shifts, shared_shift
@@ -38,7 +39,7 @@ def moderated_test(first, second, paired):
     table = samples(group=np.repeat(["A", "B"], n), library=np.arange(2 * n) % (n if paired else 2 * n))
     design, shifts = make_design(table, "group"), sample_shifts(values, variances)
     assert (design.paired, design.replicated) == (paired and n > 1, n > 1)
-    effect = sample_levels(values - shifts, variances, design)[0].difference(0, 1)
+    effect = sample_levels(Measure(values - shifts, variances, variances), design)[0].difference(0, 1)
     return pd.DataFrame({"effect": effect.value, "p_value": effect.p_value}), np.diff(
         shifts.reshape(2, n).mean(1)
     )[0]
@@ -147,7 +148,7 @@ def test_samples_of_one_animal_do_not_count_as_replicates_of_its_genotype():
     values = np.repeat(rng.normal(0, 0.3, (2000, 6)), 5, axis=1) + rng.normal(0, 0.05, (2000, 30))
     design = make_design(table, "genotype", "~ group + genotype")
     variances = np.full(values.shape, 0.05**2) @ design.averaging.T**2
-    levels, _ = sample_levels(values @ design.averaging.T, variances, design)
+    levels, _ = sample_levels(Measure(values @ design.averaging.T, variances, variances), design)
     assert 0.03 < (levels.difference(0, 1).p_value < 0.05).mean() < 0.07
 
 

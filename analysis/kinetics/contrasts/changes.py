@@ -15,9 +15,10 @@ CHANGES = {
     "several": "Splicing or degradation changed, and the bursts too.",
     "unresolved": "Something changed, but two causes explain it about equally well.",
     "none": "No change was found.",
+    "incomplete": "No change was found, but a group was left out, as its fit was rejected.",
     "not_tested": "The gene could not be tested; its status says why.",
 }
-UNCALLED = ("none", "not_tested")
+UNCALLED = ("none", "incomplete", "not_tested")
 
 # The prior of a log2 fold change is a mixture of normals, with tails about as heavy as Cauchy's.
 _PRIOR_SD = np.array([0.5, 1, 2, 4, 8])

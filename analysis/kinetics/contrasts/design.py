@@ -34,6 +34,8 @@ class Design:
         (levels, coefficients): the mean row of `matrix` if every unit were at that level.
     members
         (units, levels): whether the unit is at that level.
+    positions
+        For a trend, where each unit lies between the two levels, from 0 to 1.
     scatter
         The model whose residuals show the variance between samples.
     replicated
@@ -47,6 +49,7 @@ class Design:
     matrix: np.ndarray
     level_rows: np.ndarray
     members: np.ndarray
+    positions: np.ndarray | None
     scatter: np.ndarray
     replicated: bool
     paired: bool
@@ -152,6 +155,7 @@ def _design(samples: pd.DataFrame, column: str, formula: str, guessed: bool = Fa
         basis,
         level_rows @ np.linalg.pinv(matrix) @ basis,
         averaging @ np.equal.outer(tested.to_numpy(), levels),
+        averaging @ (tested.to_numpy() - levels[0]) / np.ptp(levels) if trend else None,
         scatter,
         replicated,
         paired=replicate in used,

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.kinetics.contrasts.shifts import sample_shifts
-from analysis.kinetics.core.solution import BY_MOMENTS, THETA, Solution, solve
+from analysis.kinetics.core.solution import THETA, Solution, solve
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.differences import LOG2_PER_LOG10
 from analysis.kinetics.estimation.genes import Data, estimates
@@ -138,9 +138,7 @@ class _Sample:
         self.problem = data.problem._replace(sizes=data.problem.sizes * capture, lower=lower, upper=upper)
         self.histograms, self.workers = fit.histograms.take(rows), workers
         xs = estimates(fit)[rows]
-        self.best = solve(
-            self.histograms, self.problem, xs, workers, starts=BY_MOMENTS, curved=3, label="Fits"
-        )
+        self.best = solve(self.histograms, self.problem, xs, workers, curved=3, label="Fits")
 
         scores = self.best.squared_scores[:, THETA, THETA]
         curved = self.best.covariance[1] & self.best.interior.all(axis=1)
@@ -198,13 +196,11 @@ def _burst_size(
 def _combine(parts: list[Measure], correlation: np.ndarray, signs: tuple[int, int, int]) -> Measure:
     """A sum of the three `parts`, with these signs."""
     used = np.flatnonzero(signs)
-    correlation = correlation[..., used, :][..., used]
-    value, *variances = np.stack([parts[i] for i in used], axis=-1)
-    weights = np.array(signs)[used]
+    if len(used) > 1:  # that a gene is silent is firm, but its ratio to anything is not
+        parts = [parts[0], *(mean._replace(variance=mean.cautious_variance) for mean in parts[1:])]
+    values, *variances = np.stack([parts[i] for i in used], axis=-1)
+    weights, correlation = np.array(signs)[used], correlation[..., used, :][..., used]
     errors = [weights * np.sqrt(variance) for variance in variances]
     variance, cautious = (np.einsum("gsi,gsij,gsj->gs", error, correlation, error) for error in errors)
-    return Measure(
-        *np.where(
-            (variance > 0) & (variance < _USELESS_VARIANCE), [value @ weights, variance, cautious], np.nan
-        )
-    )
+    useful = (variance > 0) & (variance < _USELESS_VARIANCE)
+    return Measure(*np.where(useful, [values @ weights, variance, cautious], np.nan))

@@ -12,13 +12,16 @@ from scipy.optimize import brentq
 from scipy.special import chdtrc, digamma, fdtrc, polygamma
 
 from analysis.kinetics.contrasts.design import Design
+from analysis.kinetics.contrasts.measures import Measure
 
 FEWEST_GENES_FOR_BULK = 10
 TYPICAL_BETWEEN = 0.2**2  # τ² of libraries of one cell type, for when there are too few genes to measure it
 _RIDGE = 1e-6  # what a gene's samples leave open gets a variance near 1/_RIDGE, not a singular matrix
 _UNKNOWN_VARIANCE = 300.0
 _CERTAIN_DF = 1e6
-_MOST_GENES_FOR_BETWEEN = 2000
+_TAIL_DF = 10  # without replicates: genes differ in how much they vary between libraries
+_NOISY_VARIANCE = 1.0  # a standard error of twofold
+_MOST_GENES_FOR_BETWEEN = 1000
 _OUTLYING_P = 0.002
 
 
@@ -89,19 +92,21 @@ def _least_squares(values: np.ndarray, variances: np.ndarray, matrix: np.ndarray
     return _Fitted(coefficients, covariance, weights, squares, np.where(df > 0, df, np.nan))
 
 
-def between_samples(values: np.ndarray, variances: np.ndarray, matrix: np.ndarray) -> float:
+def _between_samples(measure: Measure, matrix: np.ndarray) -> float:
     """τ², at which the genes' residuals from `matrix` have p-values that average one half.
 
     Genes count by their precision, since a noisy one cannot show τ². Those far outside the bulk are then
     set aside and τ² is found again, so that real changes in a minority of genes hardly raise it.
     """
-    rows = np.flatnonzero(np.isfinite(_least_squares(values, variances, matrix).df))
-    rows = rows[:: len(rows) // _MOST_GENES_FOR_BETWEEN + 1]
-    if not len(rows):
-        return 0.0
+    values, variances, cautious = measure
+    typical = _typical_variance(values, cautious)
+    shows_it = np.isfinite(_least_squares(values, variances, matrix).df) & (typical < _NOISY_VARIANCE)
+    if shows_it.sum() < FEWEST_GENES_FOR_BULK:
+        return TYPICAL_BETWEEN
+    rows = np.flatnonzero(shows_it)
+    rows = rows[np.argsort(typical[rows], kind="stable")[:_MOST_GENES_FOR_BETWEEN]]
     values, variances = values[rows], variances[rows]
-    typical = _typical_variance(values, variances)
-    typical = np.maximum(typical, np.quantile(typical, 0.25))
+    typical = np.maximum(typical[rows], np.quantile(typical[rows], 0.25))  # no few genes may decide
 
     def p_values(between: float) -> np.ndarray:
         fitted = _least_squares(values, variances + between, matrix)
@@ -139,7 +144,12 @@ def _levels(
 ) -> Levels:
     fitted = _least_squares(values, variances * np.nan_to_num(scale, nan=1)[:, None], design.matrix)
     covariance = design.level_rows @ fitted.covariance @ design.level_rows.T
-    return Levels(fitted.coefficients @ design.level_rows.T, covariance, fitted.weights @ design.members, df)
+    levels = fitted.coefficients @ design.level_rows.T
+    if design.positions is not None:  # a line is not followed beyond the samples that measure it
+        measured = pd.DataFrame(np.where(fitted.weights > 0, design.positions, np.nan))
+        span = (measured.max(axis=1) - measured.min(axis=1)).replace(0, np.nan).to_numpy()[:, None]
+        levels, covariance = span * levels, span[..., None] ** 2 * covariance
+    return Levels(levels, covariance, fitted.weights @ design.members, df)
 
 
 def cell_levels(values: np.ndarray, variances: np.ndarray, design: Design) -> Levels:
@@ -147,13 +157,14 @@ def cell_levels(values: np.ndarray, variances: np.ndarray, design: Design) -> Le
     return _levels(values, variances, design, np.ones(len(values)), np.full(len(values), _CERTAIN_DF))
 
 
-def sample_levels(values: np.ndarray, variances: np.ndarray, design: Design) -> tuple[Levels, float]:
+def sample_levels(measure: Measure, design: Design) -> tuple[Levels, float]:
     """The model that allows for the variance between samples, and that variance.
 
     With replicates, a gene's own scatter then rescales its variances, after shrinking towards the other
     genes' by empirical Bayes. It can only widen them, since no gene is more precise than its counts allow.
     """
-    between = between_samples(values, variances, design.scatter)
+    values, variances, _ = measure
+    between = _between_samples(measure, design.scatter)
     scatter = _least_squares(values, variances + between, design.scatter)
     tested = np.isfinite(scatter.df)
     scale, df = np.ones(len(values)), np.full(len(values), _CERTAIN_DF)
@@ -161,9 +172,7 @@ def sample_levels(values: np.ndarray, variances: np.ndarray, design: Design) -> 
         prior_df, prior_scale = _variance_prior((scatter.squares / scatter.df)[tested], scatter.df[tested])
         df = scatter.df + prior_df
         scale = np.maximum((scatter.squares + prior_df * prior_scale) / df, 1)
-    elif tested.sum() < FEWEST_GENES_FOR_BULK:
-        between = TYPICAL_BETWEEN
-    elif between > 0:  # τ² is itself uncertain (Satterthwaite), and about half as well known as a mean square
+    elif between > 0:  # the heavy tails belong to τ² alone, so they count by its share (Satterthwaite)
         share = between / (between + _typical_variance(values, variances))
-        df = np.minimum(np.nansum(scatter.df) / 2 / share**2, _CERTAIN_DF)
+        df = np.minimum(_TAIL_DF / share**2, _CERTAIN_DF)
     return _levels(values, variances + between, design, scale, df), between

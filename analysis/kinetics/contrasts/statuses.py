@@ -18,6 +18,8 @@ def with_statuses(
     table = table.reindex(together.index)
     for name in fits:
         table[f"status_{name}"] = _summary(together[name].to_numpy(str))
+        left_out = ~together[name].isin(USABLE + TOO_WEAK).any(axis=1)
+        table.loc[left_out & (table["change"] == "none"), "change"] = "incomplete"
     table["status"] = np.where(table["p_value"].notna(), "ok", _why_untested(together.to_numpy(str)))
     if groups is not None and (unfitted := groups.unfitted) is not None:
         table = table.reindex(groups.gene_names).fillna({"status": unfitted["status"]})

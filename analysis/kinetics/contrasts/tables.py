@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.kinetics.contrasts.changes import causes, shrink
 from analysis.kinetics.contrasts.design import Design
-from analysis.kinetics.contrasts.measures import Measures
+from analysis.kinetics.contrasts.measures import Measure, Measures
 from analysis.kinetics.contrasts.regression import Effect, Levels, cell_levels, sample_levels
 from analysis.multiple_testing import q_values, simes
 
@@ -40,7 +40,7 @@ class Regressions:
             variance, cautious = (_average(each, design.averaging**2) for each in measure[1:])
             cells = cell_levels(value, variance, design)
             samples, self.between[name] = (
-                (cells, 0.0) if cells_only else sample_levels(value, variance, design)
+                (cells, 0.0) if cells_only else sample_levels(Measure(value, variance, cautious), design)
             )
             self.models[name] = _Models(samples, cells, cell_levels(value, cautious, design))
 
