@@ -203,7 +203,8 @@ def _test(regressions: Regressions, design: Design, fdr: float) -> Comparison:
     return Comparison(
         call(genes, fdr),
         tests.assign(called=tests["q_value"] <= fdr),
-        *((None, None) if many else design.levels),
+        first=None if many else design.levels[0],
+        second=None if many else design.levels[1],
         method="likelihood ratio" if not design.replicated else "paired" if design.paired else "unpaired",
         fdr=fdr,
         shifts={name: float(np.ptp(at) if many else at[1] - at[0]) for name, at in shifts.items()},

@@ -1,6 +1,7 @@
 """Panels that show a comparison's genes across many groups."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,13 @@ def group_profile(ax: Axes, comparison: Comparison, gene: str, *, symbols: pd.Se
     rows = _profiles(comparison).loc[[gene]]
     for quantity, offset in (("size", -0.06), ("frequency", 0.06)):
         value, low, high = (rows[f"log2_{quantity}{end}"].to_numpy() for end in ("", "_low", "_high"))
-        look = {"fmt": "o-", "color": COLORS[quantity], "lw": 0.9, "ms": 3, "label": FOLDS[quantity]}
+        look: dict[str, Any] = {
+            "fmt": "o-",
+            "color": COLORS[quantity],
+            "lw": 0.9,
+            "ms": 3,
+            "label": FOLDS[quantity],
+        }
         ax.errorbar(np.arange(len(rows)) + offset, value, [value - low, high - value], **look)
     ax.axhline(0, color=style.LIGHT_GREY, linewidth=0.8, zorder=0)
     _name_groups(ax, np.arange(len(rows)), comparison)
@@ -105,7 +112,7 @@ def trend_figure(comparison: Comparison, *, symbols: pd.Series | None = None) ->
     top = [changed[changed["change"] == cause].head(_GENES_PER_CAUSE) for cause in CAUSES]
     with style.context():
         figure = plt.figure(figsize=(style.WIDTH, 6.0))
-        upper, lower = figure.subfigures(2, 1, height_ratios=[2, 1])
+        upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=[2, 1]).flat
         left, right = upper.subfigures(1, 2, width_ratios=[1, 1.1])
         cloud, maps, examples = left.subplots(), right.subplots(1, 3), lower.subplots(1, 3)
         changes_by_cause(cloud, comparison)

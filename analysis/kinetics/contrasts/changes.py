@@ -12,7 +12,7 @@ CHANGES = {
     "both": "Bursts changed in both size and frequency.",
     "splicing": "β/k alone changed: the unspliced count moved, and the spliced did not.",
     "degradation": "γ/k alone changed: the spliced count moved, and the unspliced did not.",
-    "several": "Splicing or degradation changed, and the bursts too.",
+    "several": "More than one thing changed, other than just size and frequency.",
     "unresolved": "Something changed, but two causes explain it about equally well.",
     "none": "No change was found.",
     "incomplete": "No change was found, but a group was left out, as its fit was rejected.",
@@ -55,15 +55,19 @@ def causes(effects: dict[str, Effect], first_parameter: str) -> np.ndarray:
         "splicing": moved["b"] + moved["spliced"],
         "degradation": moved["b"] + moved["unspliced"],
     }
-    compound = {"several": _FURTHER_CAUSE + np.zeros_like(moved["b"])}
     if first_parameter:
         single[first_parameter] = np.maximum(moved["beta"], moved["gamma"]) + moved["ratio"]
-        spared = np.minimum.reduce([moved["b"], moved["beta"], moved["gamma"]])
-        compound = {
-            "both": _FURTHER_CAUSE + moved["ratio"],
-            "several": _FURTHER_CAUSE + np.minimum(spared, _FURTHER_CAUSE),
-        }
-    compound["several"][moved["ratio"] < _CLEAR_LEAD] = np.inf  # it claims that the two rates moved apart
+    # Two causes leave one quantity as it was, and three none. Unless that is the ratio, it must have moved.
+    both = _FURTHER_CAUSE + moved["ratio"]
+    spared = np.minimum.reduce([moved["b"], moved["beta"], moved["gamma"]])
+    several = np.where(
+        moved["ratio"] > _CLEAR_LEAD, _FURTHER_CAUSE + np.minimum(spared, _FURTHER_CAUSE), np.inf
+    )
+    compound = (
+        {"both": both, "several": several}
+        if first_parameter == "size"
+        else {"several": np.minimum(both, several)}
+    )
     misfits = np.array([*single.values(), *compound.values()])
     best, runner_up = np.sort(misfits[: len(single)], axis=0)[:2]
     tied = (misfits.argmin(axis=0) < len(single)) & (runner_up - best < _CLEAR_LEAD)
