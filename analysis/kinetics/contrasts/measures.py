@@ -90,10 +90,10 @@ def measure(fits: Sequence[Fit], workers: Workers, depths: np.ndarray | None = N
         _Sample(fit, genes[wanted], 2**capture, workers) if wanted.any() else None
         for fit, wanted, capture in zip(fits, bursts.T, np.transpose(captures), strict=True)
     ]
-    size, correlation, shift = _burst_size(samples, bursts, remove_shift=depths is None)
+    size, covariance, shift = _burst_size(samples, bursts, remove_shift=depths is None)
     if not has_bursts:  # the constitutive model, in which the means are 1/β and 1/γ
         size = Measure(*np.zeros((3, *bursts.shape)))
-    quantities = {name: _combine([size, *means], correlation, signs) for name, signs in QUANTITIES.items()}
+    quantities = {name: _combine([size, *means], covariance, signs) for name, signs in QUANTITIES.items()}
     shifts = dict.fromkeys(["b", "beta", "gamma"], shift) | {"unspliced": captures[0], "spliced": captures[1]}
     return Measures(genes, quantities, shifts)
 
@@ -145,9 +145,7 @@ class _Sample:
         modelled = np.where(curved[:, None, None], self.best.covariance[0], _inverse_scores(self.best))
         robust = modelled @ scores @ modelled  # the sandwich, which allows for a model that is not exact
         self.inflation = np.maximum(robust[:, 0, 0] / modelled[:, 0, 0], 1)
-        covariance = _MEANS_FROM_THETA @ modelled @ _MEANS_FROM_THETA.T
-        spread = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
-        self.correlation = covariance / (spread[:, :, None] * spread[:, None, :])
+        self.covariance = _MEANS_FROM_THETA @ modelled @ _MEANS_FROM_THETA.T
 
         # Below its own standard error b cannot be told from zero, so it is raised to that. A shape is
         # lowered instead, since it is a large one that means no excess noise.
@@ -177,30 +175,37 @@ def _inverse_scores(solution: Solution) -> np.ndarray:
 def _burst_size(
     samples: list[_Sample | None], measured: np.ndarray, *, remove_shift: bool
 ) -> tuple[Measure, np.ndarray, np.ndarray]:
-    """b, its (genes, samples, 3, 3) correlations with the two means, and each sample's shift in it."""
+    """b, the model's (genes, samples, 3, 3) covariance of it and the means, and each sample's shift in it."""
     value, curvature, variance = np.full((3, *measured.shape), np.nan)
-    correlation = np.tile(np.eye(3), (*measured.shape, 1, 1))
+    covariance = np.tile(np.eye(3), (*measured.shape, 1, 1))
     present = [(i, measured[:, i], sample) for i, sample in enumerate(samples) if sample]
     for i, rows, sample in present:
         value[rows, i] = LOG2_PER_LOG10 * sample.value
         curvature[rows, i] = LOG2_PER_LOG10**2 * sample.variance
-        correlation[rows, i] = sample.correlation
+        covariance[rows, i] = LOG2_PER_LOG10**2 * sample.covariance
     shifts = sample_shifts(value, curvature) if remove_shift else np.zeros(len(samples))
     value -= shifts
     for i, rows, sample in present:
         shared = np.nansum(value[rows] / curvature[rows], axis=1) / np.nansum(1 / curvature[rows], axis=1)
         variance[rows, i] = LOG2_PER_LOG10**2 * sample.variance_against((shared + shifts[i]) / LOG2_PER_LOG10)
-    return Measure(value, variance, np.maximum(variance, curvature)), correlation, shifts
+    return Measure(value, variance, np.maximum(variance, curvature)), covariance, shifts
 
 
-def _combine(parts: list[Measure], correlation: np.ndarray, signs: tuple[int, int, int]) -> Measure:
+def _combine(parts: list[Measure], covariance: np.ndarray, signs: tuple[int, int, int]) -> Measure:
     """A sum of the three `parts`, with these signs."""
     used = np.flatnonzero(signs)
     if len(used) > 1:  # that a gene is silent is firm, but its ratio to anything is not
         parts = [parts[0], *(mean._replace(variance=mean.cautious_variance) for mean in parts[1:])]
     values, *variances = np.stack([parts[i] for i in used], axis=-1)
-    weights, correlation = np.array(signs)[used], correlation[..., used, :][..., used]
-    errors = [weights * np.sqrt(variance) for variance in variances]
-    variance, cautious = (np.einsum("gsi,gsij,gsj->gs", error, correlation, error) for error in errors)
+    weights, covariance = np.array(signs)[used], covariance[..., used, :][..., used]
+    variance, cautious = (_variance_of_sum(weights, own, covariance) for own in variances)
     useful = (variance > 0) & (variance < _USELESS_VARIANCE)
     return Measure(*np.where(useful, [values @ weights, variance, cautious], np.nan))
+
+
+def _variance_of_sum(weights: np.ndarray, variances: np.ndarray, modelled: np.ndarray) -> np.ndarray:
+    """Terms are correlated as the model says, except that variance beyond the model's is their own."""
+    model_variances = modelled.diagonal(axis1=-2, axis2=-1)
+    scaled = weights * np.sqrt(np.minimum(variances / model_variances, 1))
+    beyond = np.maximum(variances - model_variances, 0).sum(axis=-1)
+    return np.einsum("gsi,gsij,gsj->gs", scaled, modelled, scaled) + beyond
