@@ -60,8 +60,12 @@ def test_no_worse_than_the_authors(real, shared):
 
 def test_random_halves_do_not_differ(real):
     _, adata, result = real
-    half = np.random.default_rng(0).random(adata.n_obs) < 0.5
-    fits = [kinetics.fit(adata[cells], at=result.sampling.point, progress=False) for cells in (half, ~half)]
-    table = kinetics.likelihood_ratio(*fits).dropna()
-    assert len(table) > 100
-    assert (table["p_value"] < 0.05).mean() <= 0.08
+    p_values = []
+    for seed in range(3):  # one split has too few genes to tell 5% from 8%
+        half = np.random.default_rng(seed).random(adata.n_obs) < 0.5
+        fits = [
+            kinetics.fit(adata[cells], at=result.sampling.point, progress=False) for cells in (half, ~half)
+        ]
+        p_values += kinetics.likelihood_ratio(*fits)["p_value"].dropna().tolist()
+    assert len(p_values) > 300
+    assert np.less(p_values, 0.05).mean() <= 0.08
