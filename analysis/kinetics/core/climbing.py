@@ -1,6 +1,6 @@
 """Climbing the likelihoods of a chunk of genes, each from any number of starts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,8 +48,8 @@ def _climb(
     lower: np.ndarray,
     upper: np.ndarray,
     accuracy: Accuracy,
-    climbers: np.ndarray,
-    trials: np.ndarray,
+    climbers: Any,
+    trials: Any,
 ) -> None:
     """Move each of `tops` uphill. Gene g has those from ``first_jobs[g]`` to ``first_jobs[g + 1]``."""
     for g in range(len(spans)):

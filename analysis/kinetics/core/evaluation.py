@@ -1,6 +1,7 @@
 """One gene's log-likelihood and its derivatives, at as many parameter points as the lanes hold."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -142,7 +143,7 @@ def assign(work: Workspace, k: int, x: np.ndarray, shape: np.ndarray, accuracy: 
 
 
 @routine
-def evaluate(work: Workspace, points: np.ndarray) -> None:
+def evaluate(work: Workspace, points: Any) -> None:
     """Fill in the log-likelihood and its slopes at each of `points`, which `assign` has put in the lanes."""
     table, cells, sums, directions = (
         vectors(work.table),

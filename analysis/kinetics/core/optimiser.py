@@ -13,7 +13,8 @@ import numpy as np
 from analysis.compiled import routine
 from analysis.kinetics.core.workspace import ENTRIES
 
-Point = Climber = Any  # records of `POINT` and `CLIMBER`
+Point = Any  # a record of `POINT`
+Climber = Any  # a record of `CLIMBER`
 
 CLIMBER = np.dtype(
     [
@@ -133,7 +134,7 @@ def _learn(climber: Climber, best: Point, trial: Point) -> None:
 
 @routine
 def advance(
-    climber: Climber, tops: np.ndarray, trial: Point, lower: np.ndarray, upper: np.ndarray, tolerance: float
+    climber: Climber, tops: Any, trial: Point, lower: np.ndarray, upper: np.ndarray, tolerance: float
 ) -> bool:
     """Take in the evaluated `trial`, and move it to the next point to try.
 
