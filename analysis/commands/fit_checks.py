@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.commands.fit_methods import sampling_sentence
 from analysis.commands.report import Report
 from analysis.commands.report.page import State
-from analysis.kinetics.results import Fit, Sampling, Settings
+from analysis.kinetics.results import Fit, Settings
 from analysis.kinetics.trends import length_trends
 
 REJECTED = (0.25, 0.5)  # shares of the tested fits above which to be careful, and to give up
@@ -31,7 +31,7 @@ def add_checks(report: Report, genes: pd.DataFrame, fit: Fit, whose: str, *, siz
     sizes_sought
         Whether the counts were searched for differences between cells.
     """
-    _test_of_fit(report, genes, fit.sampling, bool(whose))
+    _test_of_fit(report, genes, fit, bool(whose))
     _limits(report, genes["status"])
     _cell_size(report, fit.settings, sizes_sought)
     _capture_rates(report, fit)
@@ -42,15 +42,17 @@ def _state(share: float, thresholds: tuple[float, float]) -> State:
     return "failed" if share > thresholds[1] else "caution" if share > thresholds[0] else "passed"
 
 
-def _test_of_fit(report: Report, genes: pd.DataFrame, sampling: Sampling, is_grouped: bool) -> None:
+def _test_of_fit(report: Report, genes: pd.DataFrame, fit: Fit, is_grouped: bool) -> None:
     tested, rejected = genes["p_value"].count(), (genes["status"] == "poor_fit").sum()
     state = _state(rejected / max(tested, 1), REJECTED)
     text = f"The model describes the counts in {tested - rejected:,} of {tested:,} tested fits."
     if state != "passed":
         remedy = "try finer groups" if is_grouped else "fit them apart with --group-by"
         text += f" The usual cause of misfit is a mixture of cell types: {remedy}."
-        if sampling.status == "fixed":
-            text += " Capture rates that were given wrongly cause it too."
+        if fit.settings.model != "bursty":
+            text += " The default, bursty model may also suit these counts better."
+        if fit.sampling.status == "fixed":
+            text += " Wrong capture rates cause misfit too."
     if tested < len(genes) / 2:
         state = "caution" if state == "passed" else state
         text += " Most fits have too few cells or counts for the test, so misfit could go unseen."
@@ -70,6 +72,9 @@ def _cell_size(report: Report, settings: Settings, sizes_sought: bool) -> None:
 
 def _capture_rates(report: Report, fit: Fit) -> None:
     """Rates that were given cannot be judged, and the fit itself warns of unidentified ones."""
+    if fit.settings.noise == "none":
+        text = "Capture was not modelled, so burst sizes count UMIs, which are far fewer than molecules."
+        report.check("caution", "Capture rates", text)
     if fit.sampling.status in ("fixed", "unidentified"):
         return
     text = sampling_sentence(fit.sampling, fit.settings)

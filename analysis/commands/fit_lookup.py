@@ -9,7 +9,8 @@ import pandas as pd
 from analysis.commands.report import GeneBars
 from analysis.kinetics import Fit
 from analysis.kinetics.core.histograms import Histograms
-from analysis.kinetics.distributions import probabilities
+from analysis.kinetics.core.mixture import marginals
+from analysis.kinetics.counts.margins import SPECIES
 from analysis.kinetics.estimation.genes import Data, estimates
 from analysis.kinetics.statuses import ESTIMATED
 
@@ -60,71 +61,47 @@ def charted(fits: Mapping[str, Fit]) -> dict[str, Fit]:
 
 def count_charts(fits: Mapping[str, Fit]) -> list[GeneBars]:
     """Every fitted gene's unspliced and spliced counts against its model, in each of the `charted` fits."""
-    return [chart for name, fit in charted(fits).items() for chart in _charts(name, fit)]
+    return [_chart(name, fit, species) for name, fit in charted(fits).items() for species in SPECIES]
 
 
-def _charts(name: str, fit: Fit) -> list[GeneBars]:
-    histograms = fit.histograms
-    n_genes = len(histograms.genes)
-    # Row 2 g of the arrays below is gene g's unspliced counts, and row 2 g + 1 its spliced counts.
-    rows, counts, cells = _marginal_states(histograms)
-    needed = np.maximum(_quantiles(rows, counts, cells, _COVERED) + 1, 2)
+def _chart(name: str, fit: Fit, species: str) -> GeneBars:
+    histograms, axis = fit.histograms, SPECIES.index(species)
+    n_genes, n_cells = len(histograms.genes), histograms.n_cells
+    lengths, cells = _observed(histograms, axis)
+    # Each gene's cells sum to n_cells, so one running total finds every gene's quantile.
+    at_quantile = np.searchsorted(cells.cumsum(), (np.arange(n_genes) + _COVERED) * n_cells)
+    needed = np.maximum(_genes_and_counts(lengths)[1][at_quantile] + 1, 2)
     widths = -(-needed // _MOST_BINS)
     last_bins = -(-needed // widths)
-    covered = last_bins * widths
 
-    def binned(rows: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        places = rows * (_MOST_BINS + 1) + np.minimum(counts // widths[rows], last_bins[rows])
-        return np.bincount(places, weights, 2 * n_genes * (_MOST_BINS + 1)).reshape(2 * n_genes, -1)
+    def binned(lengths: np.ndarray, values: np.ndarray) -> np.ndarray:
+        genes, counts = _genes_and_counts(lengths)
+        places = genes * (_MOST_BINS + 1) + np.minimum(counts // widths[genes], last_bins[genes])
+        bins = np.bincount(places, values, n_genes * (_MOST_BINS + 1)).reshape(n_genes, -1)
+        return np.where(np.arange(_MOST_BINS + 1) > last_bins[:, None], np.nan, bins)
 
-    chances = fitted_marginals(fit, covered.reshape(n_genes, 2))
-    chance_rows = np.repeat(np.arange(2 * n_genes), covered)
-    chance_counts = np.arange(len(chances)) - (covered.cumsum() - covered)[chance_rows]
-    expected = histograms.n_cells * binned(chance_rows, chance_counts, chances)
-    expected[np.arange(2 * n_genes), last_bins] = np.maximum(histograms.n_cells - expected.sum(axis=1), 0)
-
-    is_padding = np.arange(_MOST_BINS + 1) > last_bins[:, None]
-    observed, expected = (
-        np.where(is_padding, np.nan, bins) for bins in (binned(rows, counts, cells), expected)
+    xs = estimates(fit)
+    known = np.isfinite(xs).all(axis=1)
+    covered = np.where(known, last_bins * widths, 0)
+    chances = marginals(Data.of(fit).problem, xs[known], histograms.cells, axis, covered[known])
+    expected = n_cells * binned(covered, np.concatenate([[], *chances]))
+    expected[np.arange(n_genes), last_bins] = np.maximum(n_cells - np.nansum(expected, axis=1), 0)
+    expected[~known] = np.nan
+    title = f"{name}: {species}" if name else species
+    return GeneBars(
+        title, f"{species} UMIs in a cell", histograms.genes, binned(lengths, cells), expected, widths
     )
-    return [
-        GeneBars(
-            f"{name}: {species}" if name else species,
-            f"{species} UMIs in a cell",
-            histograms.genes,
-            observed[i::2],
-            expected[i::2],
-            widths[i::2],
-        )
-        for i, species in enumerate(("unspliced", "spliced"))
-    ]
 
 
-def _marginal_states(histograms: Histograms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For every count of a species up to each gene's highest: its row, the count, and the cells with it."""
+def _observed(histograms: Histograms, axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each gene's histogram of one species, and these histograms end to end."""
     starts, states = histograms.gene_starts, histograms.states
-    lengths = np.maximum.reduceat(states[:, :2], starts).ravel() + 1
-    firsts = lengths.cumsum() - lengths
-    states_per_gene = np.diff(starts, append=len(states))
-    cells = sum(
-        np.bincount(np.repeat(firsts[i::2], states_per_gene) + states[:, i], states[:, 2], lengths.sum())
-        for i in (0, 1)
-    )
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    return rows, np.arange(len(rows)) - firsts[rows], np.asarray(cells)
+    lengths = np.maximum.reduceat(states[:, axis], starts) + 1
+    firsts = np.repeat(lengths.cumsum() - lengths, np.diff(starts, append=len(states)))
+    return lengths, np.bincount(firsts + states[:, axis], states[:, 2], lengths.sum())
 
 
-def _quantiles(rows: np.ndarray, counts: np.ndarray, cells: np.ndarray, share: float) -> np.ndarray:
-    """In each row, the count that this share of cells does not exceed. Every row holds all cells."""
-    n_rows = rows[-1] + 1
-    return counts[np.searchsorted(cells.cumsum(), (np.arange(n_rows) + share) * cells.sum() / n_rows)]
-
-
-def fitted_marginals(fit: Fit, tops: np.ndarray) -> np.ndarray:
-    """For each gene in turn P(u) and then P(s), up to its `tops`: the joint law with the other uncaptured."""
-    problem, parts = Data.of(fit).problem, []
-    for x, (n_u, n_s) in zip(estimates(fit), tops, strict=True):
-        for uncaptured, shape in ((4, (n_u, 1)), (3, (1, n_s))):
-            hidden = np.where(np.arange(len(x)) == uncaptured, -20.0, x)
-            parts.append(probabilities(problem, hidden, fit.histograms.cells, shape).ravel())
-    return np.concatenate(parts)
+def _genes_and_counts(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For histograms of these lengths that lie end to end, each entry's gene and its count."""
+    genes = np.repeat(np.arange(len(lengths)), lengths)
+    return genes, np.arange(len(genes)) - (lengths.cumsum() - lengths)[genes]
