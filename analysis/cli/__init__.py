@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from analysis import __version__
-from analysis.cli import ase, compare, count_alleles, decompose, fit, lengths, simulate
+from analysis.cli import ase, cluster, compare, count_alleles, decompose, fit, lengths, simulate
 from analysis.cli.helpers import Parser, choice
 
 COMMANDS = {
@@ -13,6 +13,7 @@ COMMANDS = {
         "fit burst size, splicing and degradation rates to unspliced and spliced counts",
     ),
     "compare": (compare.add_arguments, "test for changes in burst size and frequency between fitted groups"),
+    "cluster": (cluster.add_arguments, "part cells into clusters that differ in their kinetics"),
     "decompose": (
         decompose.add_arguments,
         "split each gene's variance into technical and biological parts, from spike-ins",

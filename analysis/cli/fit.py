@@ -7,8 +7,8 @@ from analysis.cli.helpers import add_computing, choice, number
 from analysis.model_names import ModelName, NoiseName
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add them to `parser`."""
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    """Add the counts, and the options that say how to read them."""
     parser.add_argument(
         "counts",
         metavar="COUNTS",
@@ -35,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fit these ids or symbols, one a line (default: all with enough counts)",
     )
     add("--max-genes", metavar="N", type=number(int, 1), help="fit a random N of the well-expressed genes")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add all of them to `parser`."""
+    add_inputs(parser)
 
     add = parser.add_argument_group("groups").add_argument
     add("--group-by", metavar="COLUMN", help="fit each group apart: a column of the cells, or a label table")

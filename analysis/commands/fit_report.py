@@ -118,6 +118,13 @@ def _finding(table: pd.DataFrame, n_genes: int, n_cells: int, result: Fit | Grou
     return finding
 
 
+def add_lookup(report: Report, result: Fit | GroupFits) -> None:
+    """Add the look-up of these fits' genes to another command's report."""
+    fits = _named_fits(result)
+    fitted, every_gene = _gene_tables(result, fits)
+    _lookup(report, fits, natural_table(fitted), every_gene[~every_gene.index.isin(fitted.index)])
+
+
 def _lookup(report: Report, fits: dict[str, Fit], table: pd.DataFrame, unfitted: pd.DataFrame) -> None:
     report.heading("Look up a gene")
     ranks = table.assign(sound=table["status"] == "ok").groupby(level=0)[["sound", "mean_spliced"]].mean()

@@ -4,7 +4,8 @@ from analysis.io.alleles import allele_files, read_alleles
 from analysis.io.containers.monod import MonodFit, read_monod_fit
 from analysis.io.experiments import count_files, read_counts
 from analysis.io.genomics.annotation import read_annotation
-from analysis.io.results.export import annotate, write_csv
+from analysis.io.results.annotate import annotate
+from analysis.io.results.export import write_csv
 from analysis.io.results.folder import Checkpoint
 from analysis.io.results.store import load, save
 from analysis.io.text.count_tables import read_count_table

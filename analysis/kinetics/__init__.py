@@ -1,6 +1,7 @@
 """Gorin & Pachter 2023: transcription kinetics from spliced and unspliced counts."""
 
 from analysis.kinetics.choice import ModelChoice, choose_model
+from analysis.kinetics.clustering import Clustering, cluster
 from analysis.kinetics.comparison import Comparison, compare
 from analysis.kinetics.contrasts.ratio import likelihood_ratio
 from analysis.kinetics.counts.sizes import cell_factors, size_factors
@@ -14,6 +15,7 @@ from analysis.kinetics.results import Fit, Sampling, Scan, Settings
 from analysis.kinetics.simulate import simulate_counts, simulate_dataset
 
 __all__ = [
+    "Clustering",
     "Comparison",
     "Fit",
     "GroupFits",
@@ -23,6 +25,7 @@ __all__ = [
     "Settings",
     "cell_factors",
     "choose_model",
+    "cluster",
     "compare",
     "confidence_region",
     "distribution",

@@ -153,7 +153,7 @@ def fit_groups(
     options = Options(model, noise, procedure, at, grid, limits, landscape, exponent, covariate, starts)
     workers = Workers(jobs, client, checkpoint, progress)
     counts, labels = _labelled(Counts.of(adata, layers, ambiguous), options, group_by, replicate, bins)
-    cells, samples = _samples(labels, min_cells, group_by, replicate)
+    cells, samples = fitted_samples(labels, min_cells, group_by, replicate)
     parts = list(samples.values())
     too_few = np.setdiff1d(np.arange(counts.n_cells), np.concatenate(parts), assume_unique=True)
     prepared = Prepared.of(counts, options, genes, size_factors, [*parts, too_few] if len(too_few) else parts)
@@ -187,7 +187,7 @@ def _labelled(
     return counts.subset(filled), labels[labelled][filled]
 
 
-def _samples(
+def fitted_samples(
     labels: pd.DataFrame, min_cells: int, group_by: str, replicate: str | None
 ) -> tuple[pd.DataFrame, dict[tuple[str, ...], np.ndarray]]:
     """The table of all groups and replicates, and the cells of those that are large enough."""

@@ -20,6 +20,7 @@ _PANELS = {
         "technical_fit",
         "variance_terms",
     ],
+    "clusters": ["cell_misfit", "cluster_markers", "cluster_stability"],
     "ase_effects": ["allele_shares", "allelic_differences", "imbalance", "noise_split", "rho_by_expression"],
     "ase": ["allele_scatter", "allelic_p_values", "calibration", "ratio_by_expression"],
     "genes": ["label_genes", "show_symbols"],

@@ -1,0 +1,1 @@
+"""Assigning cells to clusters by the likelihood of their counts."""

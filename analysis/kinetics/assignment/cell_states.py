@@ -1,0 +1,112 @@
+"""Which state of each gene's histogram every cell is in, for sums from cells to states and back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from analysis.kinetics.core.histograms import Histograms
+from analysis.kinetics.counts.layers import Counts
+
+_BASE = 1 << 16  # above any count that is fitted
+
+
+@dataclass(frozen=True, eq=False)
+class CellStates:
+    """The counts of all cells, as rows of their pooled histograms.
+
+    Attributes
+    ----------
+    histograms
+        Each starts with the state (0, 0), even if no cell is in it.
+    stratum
+        (cells,): each cell's.
+    indicator
+        Sparse (cells, states): 1 where a cell is in a state other than (0, 0).
+    """
+
+    histograms: Histograms
+    stratum: np.ndarray
+    indicator: Any
+
+    @classmethod
+    def of(cls, counts: Counts, pooled: Histograms, stratum: np.ndarray) -> CellStates:
+        """`pooled` has been tallied from `counts`, with these strata."""
+        has_zero = ~pooled.states[pooled.offsets[:-1], :2].any(axis=1)
+        states = np.insert(pooled.states, pooled.offsets[:-1][~has_zero], 0, axis=0)
+        histograms = replace(pooled, states=states, offsets=pooled.offsets + np.r_[0, np.cumsum(~has_zero)])
+        codes = (_histogram_of_states(histograms) * _BASE + states[:, 0]) * _BASE + states[:, 1]
+
+        gene_of = np.full(counts.adata.n_vars, -1)
+        gene_of[counts.adata.var_names.get_indexer(pooled.genes)] = np.arange(len(pooled.genes))
+        cells, rows = [], []
+        for block in counts.blocks():
+            genes = gene_of[block.genes]
+            unspliced, spliced = (layer[:, genes >= 0].astype(np.int64) for layer in block.layers)
+            pairs = sparse.coo_array(unspliced * _BASE + spliced)
+            cell = pairs.row + block.cells.start
+            histogram = genes[genes >= 0][pairs.col] * len(pooled.sizes) + stratum[cell]
+            cells.append(cell.astype(np.int32))
+            rows.append(np.searchsorted(codes, histogram * _BASE**2 + pairs.data).astype(np.int32))
+        where = np.concatenate(cells), np.concatenate(rows)
+        indicator = sparse.csr_array((np.ones(len(where[0])), where), shape=(counts.n_cells, len(codes)))
+        return cls(histograms, stratum, indicator)
+
+    @cached_property
+    def _histogram(self) -> np.ndarray:
+        return _histogram_of_states(self.histograms)
+
+    @property
+    def gene(self) -> np.ndarray:
+        """(states,): the position of each state's gene."""
+        return self._histogram // len(self.histograms.sizes)
+
+    def of_genes(self, mask: np.ndarray) -> CellStates:
+        """The same cells, with some of the genes."""
+        return CellStates(
+            self.histograms.take(np.flatnonzero(mask)), self.stratum, self.indicator[:, mask[self.gene]]
+        )
+
+    def per_cell(self, values: np.ndarray) -> np.ndarray:
+        """(cells, n): the sum over genes of (states, n) `values`, at each cell's own states."""
+        at_zero = values[self.histograms.offsets[:-1]]
+        all_zero = at_zero.reshape(len(self.histograms.genes), -1, values.shape[1]).sum(axis=0)
+        return all_zero[self.stratum] + self.indicator @ (values - at_zero[self._histogram])
+
+    def tally(self, members: np.ndarray) -> np.ndarray:
+        """(states,): how many of the cells in the mask `members` are in each state."""
+        cells = (self.indicator.T @ members.astype(float)).astype(np.int64)
+        zeros, in_stratum = self.histograms.offsets[:-1], self._in_strata(members)
+        cells[zeros] = np.tile(in_stratum, len(self.histograms.genes)) - np.add.reduceat(cells, zeros)
+        return cells
+
+    def histograms_of(self, members: np.ndarray) -> Histograms:
+        """Those of the cells in a mask, in all strata; one without any of them has (0, 0) and no cells."""
+        cells, offsets = self.tally(members), self.histograms.offsets
+        kept = cells > 0
+        kept[offsets[:-1]] = True
+        states = np.column_stack([self.histograms.states[kept, :2], cells[kept]])
+        return replace(
+            self.histograms,
+            cells=self._in_strata(members),
+            offsets=np.r_[0, np.cumsum(kept)][offsets],
+            states=states,
+        )
+
+    def _in_strata(self, members: np.ndarray) -> np.ndarray:
+        return np.bincount(self.stratum[members], minlength=len(self.histograms.sizes))
+
+    def counts(self, cells: np.ndarray) -> np.ndarray:
+        """(cells, genes, 2): the unspliced and spliced counts of the cells at these positions."""
+        entries = self.indicator[cells].tocoo()
+        counts = np.zeros((len(cells), len(self.histograms.genes), 2), np.float32)
+        counts[entries.row, self.gene[entries.col]] = self.histograms.states[entries.col, :2]
+        return counts
+
+
+def _histogram_of_states(histograms: Histograms) -> np.ndarray:
+    return np.repeat(np.arange(len(histograms.offsets) - 1), np.diff(histograms.offsets))
