@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--k", metavar="K", type=number(int, 2), help="the number of clusters")
     add(
         "--start",
+        "--group-by",
         metavar="COLUMN",
         dest="group_by",
         help="start from these labels, in place of --k: a column of the cells, or a label table",

@@ -34,7 +34,8 @@ class Grouping:
         ):
             group_by, path = None, group_by
         labels = io.read_labels(path) if path else None
-        if labels is not None and group_by is None:
+        needs_groups = not getattr(args, "k", None)  # scnoise cluster --k makes its own
+        if labels is not None and group_by is None and needs_groups:
             columns = [name for name in labels if names.plain(name) != names.plain(args.replicate)]
             if len(columns) != 1:
                 raise InputError(

@@ -125,9 +125,9 @@ def test_collision_corrected_counts_stay_fractional(saved):
     np.testing.assert_allclose(io.read_count_table(saved(corrected.to_csv())).to_df().T, corrected)
 
 
-def test_a_workbook_gives_its_first_filled_sheet(tmp_path, caplog):
+def test_a_workbook_gives_its_first_table(tmp_path, caplog):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
-        pd.DataFrame().to_excel(book, sheet_name="empty")
+        pd.DataFrame(["Exported in May"]).to_excel(book, sheet_name="read me", index=False)
         EXPECTED.to_excel(book, sheet_name="counts", startrow=2)
         EXPECTED.T.to_excel(book, sheet_name="notes")
     assert_table(io.read_count_table(tmp_path / "a.xlsx"))

@@ -60,7 +60,7 @@ def split(line: str, separator: str) -> list[str]:
 
 @lru_cache(maxsize=1)  # a table is opened several times
 def _workbook_text(path: Path, _modified: int) -> str:
-    """The first sheet that holds anything, as tab-separated text."""
+    """The first sheet that holds a table, rather than a note, as tab-separated text."""
     from python_calamine import CalamineError
 
     try:
@@ -69,6 +69,7 @@ def _workbook_text(path: Path, _modified: int) -> str:
     except CalamineError as error:
         raise InputError(f"cannot be read as a workbook ({error})") from error
     filled = [name for name, sheet in book.items() if not sheet.empty]
+    filled.sort(key=lambda name: min(book[name].shape) < 2)
     if len(filled) > 1:
         log.warning("%s: read the sheet %r, and left out %s.", path.name, filled[0], listed(filled[1:]))
     return book[filled[0]].to_csv(sep="\t", header=False, index=False, lineterminator="\n") if filled else ""
