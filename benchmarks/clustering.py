@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import igraph
 import numpy as np
@@ -18,6 +19,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 from analysis import kinetics
+from analysis.kinetics.assignment import rounds
 from analysis.kinetics.assignment.search import Search
 from analysis.kinetics.assignment.starts import first_guess
 from analysis.kinetics.core.workers import Workers
@@ -32,7 +34,7 @@ HERE = Path(__file__).resolve().parent
 LIBRARIES = [f"allen_{name}_glut" for name in ("B08", "C01", "F08", "H12")]
 RESOLUTIONS = (0.1, 0.25, 0.5, 1.0, 2.0)
 QUIET = {"jobs": 1, "progress": False}
-POINT, ROUNDS = (-5.8, -0.8), 3
+POINT, ROUNDS = (-5.8, -0.8), 10
 
 
 def typed(study, name, n_types):
@@ -71,8 +73,8 @@ def cell_types(study):
             "stability": found.stability,
             "agreement": found.agreement,
         }
+        print(f"{name}, {k} types:", ", ".join(f"{key} {value:.4g}" for key, value in rows[name, k].items()))
     table = pd.DataFrame(rows).T
-    print(table.round(2).to_string())
     print("mean of the four libraries:", table[["ours", "Leiden"]][:4].mean().round(2).to_dict())
 
 
@@ -104,8 +106,8 @@ def one_clustering(adata, size_factors):
     prepared = Prepared.of(Counts.of(adata), options, adata.var_names, size_factors)
     whole = prepared.whole()
     mixture = Search.of(prepared, whole, fixed_point(whole, POINT, 1.0), 3, adata.n_vars, Workers(1)).mixture
-    settled = mixture.settle(first_guess(mixture.states, 3, np.random.default_rng(0)), ROUNDS)
-    assert settled.rounds == ROUNDS
+    with mock.patch.object(rounds, "_SETTLED", 0):  # Monod never stops early
+        mixture.settle(first_guess(mixture.states, 3, np.random.default_rng(0)), ROUNDS)
     return time.process_time() - start
 
 

@@ -142,13 +142,15 @@ def test_what_cannot_be_clustered(cells, options, cause):
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix])
 def test_sums_over_states_are_sums_over_each_cells_own_counts(form):
     rng = np.random.default_rng(0)
-    raw = rng.poisson([[0.2], [3], [40], [1]], (200, 4, 2))
+    raw = rng.poisson([[0.2], [3], [40], [1]], (200, 4, 2)).clip(max=50)
+    raw[7, 1] = 300
     adata = anndata.AnnData(
         layers={"unspliced": form(raw[..., 0]), "spliced": form(raw[..., 1])}, shape=(200, 4)
     )
     counts, strata = Counts.of(adata), stratify(rng.lognormal(0, 0.5, (200, 2)))
     [pooled] = tally(counts, np.arange(4), [(np.arange(200), strata)])
     states = CellStates.of(counts, pooled, strata.of_cell).of_genes(np.arange(4) < 3)
+    raw[7, 1] = 16  # the cap
     np.testing.assert_array_equal(states.counts(np.arange(200)), raw[:, :3])
     np.testing.assert_allclose(
         states.per_cell(states.histograms.states[:, :2] + 1.0), (raw[:, :3] + 1).sum(axis=1)

@@ -14,6 +14,7 @@ from analysis.io.files import PathLike, extension, reading
 from analysis.io.genomics.annotation import ANNOTATIONS, read_annotation
 from analysis.io.text.delimited import read_table
 from analysis.io.text.numbers import MISSING, is_number, numbers
+from analysis.kinetics.counts.checks import check_length_units
 
 log = logging.getLogger(__name__)
 
@@ -166,9 +167,8 @@ def check_lengths(lengths: pd.Series, *, compact_genome: bool = False) -> None:
         raise InputError("no gene has a length. Give --lengths, or use --noise poisson, which needs none")
     if known.min() <= 0:
         raise InputError(f"gene {known.idxmin()!r} has a length of {known.min():g}")
+    check_length_units(known)
     median, long = known.quantile([0.5, 0.95])
-    if median < 100:
-        raise InputError(f"the median gene length is {median:g}; give base pairs, not kb or logs")
     if len(known) >= _ENOUGH_GENES and median < 6_000 and long < _LONG_TRANSCRIPT and not compact_genome:
         raise InputError(
             f"these look like transcript lengths: 95% are under {long:,.0f} bp. The genomic span, introns "

@@ -13,6 +13,7 @@ from analysis.kinetics.core.histograms import Histograms
 from analysis.kinetics.counts.layers import Counts
 
 _BASE = 1 << 16  # above any count that is fitted
+_BELOW_CAP, _LEAST_CAP = 0.995, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,8 @@ class CellStates:
     Attributes
     ----------
     histograms
-        Each starts with the state (0, 0), even if no cell is in it.
+        The states that occur, and always (0, 0) first; `tally` gives their numbers of cells. A gene's
+        counts are capped where only one cell in 200 has more: those few would take most of the time.
     stratum
         (cells,): each cell's.
     indicator
@@ -36,10 +38,13 @@ class CellStates:
     @classmethod
     def of(cls, counts: Counts, pooled: Histograms, stratum: np.ndarray) -> CellStates:
         """`pooled` has been tallied from `counts`, with these strata."""
-        has_zero = ~pooled.states[pooled.offsets[:-1], :2].any(axis=1)
-        states = np.insert(pooled.states, pooled.offsets[:-1][~has_zero], 0, axis=0)
-        histograms = replace(pooled, states=states, offsets=pooled.offsets + np.r_[0, np.cumsum(~has_zero)])
-        codes = (_histogram_of_states(histograms) * _BASE + states[:, 0]) * _BASE + states[:, 1]
+        caps, histogram = _caps(pooled), _histogram_of_states(pooled)
+        zeros = np.arange(len(pooled.offsets) - 1) * _BASE**2
+        codes = np.union1d(
+            zeros, _codes(histogram, np.minimum(pooled.states[:, :2], caps[histogram // len(pooled.sizes)]))
+        )
+        states = np.column_stack([codes // _BASE % _BASE, codes % _BASE, np.zeros_like(codes)])
+        histograms = replace(pooled, states=states, offsets=np.r_[np.searchsorted(codes, zeros), len(codes)])
 
         gene_of = np.full(counts.adata.n_vars, -1)
         gene_of[counts.adata.var_names.get_indexer(pooled.genes)] = np.arange(len(pooled.genes))
@@ -49,9 +54,10 @@ class CellStates:
             unspliced, spliced = (layer[:, genes >= 0].astype(np.int64) for layer in block.layers)
             pairs = sparse.coo_array(unspliced * _BASE + spliced)
             cell = pairs.row + block.cells.start
-            histogram = genes[genes >= 0][pairs.col] * len(pooled.sizes) + stratum[cell]
+            gene, counted = genes[genes >= 0][pairs.col], np.column_stack(np.divmod(pairs.data, _BASE))
+            own = _codes(gene * len(pooled.sizes) + stratum[cell], np.minimum(counted, caps[gene]))
             cells.append(cell.astype(np.int32))
-            rows.append(np.searchsorted(codes, histogram * _BASE**2 + pairs.data).astype(np.int32))
+            rows.append(np.searchsorted(codes, own).astype(np.int32))
         where = np.concatenate(cells), np.concatenate(rows)
         indicator = sparse.csr_array((np.ones(len(where[0])), where), shape=(counts.n_cells, len(codes)))
         return cls(histograms, stratum, indicator)
@@ -60,7 +66,7 @@ class CellStates:
     def _histogram(self) -> np.ndarray:
         return _histogram_of_states(self.histograms)
 
-    @property
+    @cached_property
     def gene(self) -> np.ndarray:
         """(states,): the position of each state's gene."""
         return self._histogram // len(self.histograms.sizes)
@@ -106,6 +112,21 @@ class CellStates:
         counts = np.zeros((len(cells), len(self.histograms.genes), 2), np.float32)
         counts[entries.row, self.gene[entries.col]] = self.histograms.states[entries.col, :2]
         return counts
+
+
+def _codes(histogram: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """States as single numbers, in the order of their rows."""
+    return (histogram * _BASE + pairs[:, 0]) * _BASE + pairs[:, 1]
+
+
+def _caps(pooled: Histograms) -> np.ndarray:
+    """(genes, 2): the counts that nearly all cells are at or below."""
+    gene, caps = _histogram_of_states(pooled) // len(pooled.sizes), []
+    wanted = (np.arange(len(pooled.genes)) + _BELOW_CAP) * pooled.n_cells  # every gene holds all cells
+    for counts in pooled.states.T[:2]:
+        order = np.argsort(gene * _BASE + counts)
+        caps.append(counts[order[np.searchsorted(pooled.states[order, 2].cumsum(), wanted)]])
+    return np.maximum(np.column_stack(caps), _LEAST_CAP)
 
 
 def _histogram_of_states(histograms: Histograms) -> np.ndarray:

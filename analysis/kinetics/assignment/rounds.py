@@ -14,6 +14,7 @@ from analysis.kinetics.core.solution import BY_MOMENTS, solve
 from analysis.kinetics.core.workers import Workers
 
 _SETTLED = 0.002  # the share of cells that may still move
+_WORTH_A_FIT = 1.0  # standard errors by which a gene's mean count in a cluster must have moved
 _LEAST_LOG_CHANCE = -50.0  # so that one count that no cluster can explain does not outvote every other gene
 
 
@@ -54,20 +55,13 @@ class Mixture:
 
     def _iterate(self, labels: np.ndarray, rounds: int) -> np.ndarray:
         """The fields of `Settled` as one record, which a checkpoint can hold."""
-        xs = [self.xs] * self.k
-        logs = np.full((len(self.states.histograms.states), self.k), _LEAST_LOG_CHANCE)
+        clusters = [_Cluster(self) for _ in range(self.k)]
         done, settled = 0, False
         while done < rounds and not settled:
             sizes = np.bincount(labels[labels >= 0], minlength=self.k)
-            for cluster in np.flatnonzero(sizes):  # one that has lost its cells keeps its kinetics
-                own = self.states.histograms_of(labels == cluster)
-                starts = () if np.isfinite(xs[cluster]).all() else BY_MOMENTS
-                xs[cluster] = solve(
-                    own, self.problem, xs[cluster], self.workers, starts=starts, final=False
-                ).x
-                logs[:, cluster] = np.fmax(
-                    log_chances(self.states.histograms, self.problem, xs[cluster]), _LEAST_LOG_CHANCE
-                )
+            for number in np.flatnonzero(sizes):  # one that has lost its cells keeps its kinetics
+                clusters[number].refit(labels == number)
+            logs = np.column_stack([cluster.log_chances for cluster in clusters])
             shares = np.maximum(sizes, 1) / sizes.sum()
             likeliest = (self.states.per_cell(logs) + np.log(shares)).argmax(axis=1)
             done, settled, labels = done + 1, np.mean(likeliest != labels) < _SETTLED, likeliest
@@ -84,10 +78,36 @@ class Mixture:
         if self.workers.checkpoint is None:
             return ""
         states, digest = self.states, hashlib.sha256(f"{self.k} {rounds}".encode())
-        model = log_chances(states.histograms, self.problem, np.nan_to_num(self.xs, nan=0.5))
+        with np.errstate(divide="ignore"):
+            model = log_chances(states.histograms, self.problem, np.nan_to_num(self.xs, nan=0.5))
         for array in (labels, model, states.stratum, states.indicator.indptr, states.indicator.indices):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+
+class _Cluster:
+    """One cluster's kinetics, and the `log_chances` that they give to every state."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        self._mixture, self._xs = mixture, mixture.xs.copy()
+        self._fitted_means = np.full((len(self._xs), 2), np.inf)
+        self.log_chances = np.full(len(mixture.states.histograms.states), _LEAST_LOG_CHANCE)
+
+    def refit(self, members: np.ndarray) -> None:
+        """Fit the genes whose counts in these cells differ from those that they were last fitted to."""
+        states, problem, workers = self._mixture.states, self._mixture.problem, self._mixture.workers
+        own = states.histograms_of(members)
+        squares = np.add.reduceat(own.states[:, :2] ** 2 * own.states[:, 2:], own.gene_starts) / own.n_cells
+        errors = np.sqrt(np.maximum(squares - own.means**2, 0) / own.n_cells)
+        moved = (np.abs(own.means - self._fitted_means) > _WORTH_A_FIT * errors).any(axis=1)
+        if not len(genes := np.flatnonzero(moved)):
+            return
+        starts = BY_MOMENTS if np.isnan(self._xs).any() else ()
+        xs = solve(own.take(genes), problem, self._xs[genes], workers, starts=starts, final=False).x
+        self._xs[genes], self._fitted_means[genes] = xs, own.means[genes]
+        with np.errstate(divide="ignore"):
+            logs = log_chances(states.histograms.take(genes), problem, xs)
+        self.log_chances[moved[states.gene]] = np.fmax(logs, _LEAST_LOG_CHANCE)
 
 
 @dataclass(frozen=True, eq=False)

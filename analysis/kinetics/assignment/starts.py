@@ -8,8 +8,8 @@ from analysis.kinetics.assignment.cell_states import CellStates
 from analysis.kinetics.core.histograms import Histograms
 
 UNASSIGNED = -1
-_MOST_CELLS = 5_000  # that the guess is made from
-_TRIES = 24
+_SAMPLE, _SAMPLE_FOR_EACH = 2_000, 500  # cells that a guess is made from, in all or for each cluster
+_TRIES, _STEPS = 32, 20  # runs of k-means, and the steps of each
 _PATCHES, _FEWEST_IN_PATCH = 10, 25  # patches for each cluster; and cells in the average patch
 _COMPONENTS = 20
 _USUAL_CV2 = 0.1  # variation beyond Poisson's that says nothing about a gene
@@ -61,15 +61,17 @@ def guess_near(states: CellStates, known: np.ndarray, k: int, rng: np.random.Gen
 
 
 def _sample(states: CellStates, k: int, rng: np.random.Generator) -> np.ndarray:
-    return np.sort(rng.permutation(len(states.stratum))[: max(_MOST_CELLS, 100 * k)])
+    return np.sort(rng.permutation(len(states.stratum))[: max(_SAMPLE, _SAMPLE_FOR_EACH * k)])
 
 
 def _k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
+    from scipy.cluster.vq import kmeans2
 
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of too few distinct cells
-        return KMeans(k, n_init=1, random_state=rng.integers(2**31)).fit_predict(points).astype(np.int64)
+    with warnings.catch_warnings(action="ignore"):  # of an empty cluster, which the rounds can live with
+        labels = kmeans2(
+            np.ascontiguousarray(points), k, iter=_STEPS, minit="++", check_finite=False, rng=rng
+        )[1]
+    return labels.astype(np.int64)
 
 
 def _components(states: CellStates, cells: np.ndarray, n: int) -> np.ndarray:
