@@ -65,6 +65,11 @@ class GroupASE:
         """The ``table`` of every group, one below the other, with a column ``group``."""
         return stacked({name: result.table for name, result in self.groups.items()})
 
+    @property
+    def genes(self) -> pd.DataFrame:
+        """One row a gene, as `analysis.io.annotate` writes it: the differences, or the only group's table."""
+        return self.table if self.differences is None else self.differences
+
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Tables by group as one, with a column ``group``."""

@@ -10,6 +10,7 @@ from anndata import AnnData, concat
 
 from analysis.commands.job import Job
 from analysis.commands.report import Report
+from analysis.datasets.hybrid_demo import clonal_study
 from analysis.datasets.spike_in_demo import hybrid_study, umi_study
 from analysis.errors import InputError
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
@@ -27,6 +28,7 @@ def run(job: Job, args: Namespace) -> None:
     truth = _kinetics(job, args)
     _spike_ins(job, args)
     _alleles(job, args)
+    _clones(job, args)
     commands = _commands(Path(args.out))
     report = Report("Simulated example inputs", "Wrote simulated inputs, with their truth in truth_*.csv.")
     report.heading("Try them")
@@ -108,3 +110,12 @@ def _alleles(job: Job, args: Namespace) -> None:
         "\t".join([f"planted_{kind}", "simulated", *rows["gene"]]) for kind, rows in genes.groupby("planted")
     ]
     (job.folder.staging / "gene_sets.gmt").write_text("\n".join(sets) + "\n", encoding="utf-8")
+
+
+def _clones(job: Job, args: Namespace) -> None:
+    """Allelic UMIs without spike-ins. Their null needs many genes, whatever ``--genes`` is."""
+    study = clonal_study(n_genes=300, n_cells=200, rng=args.seed)
+    for name in ("allele_a", "allele_b"):
+        job.write_table(study.to_df(name).T.rename_axis("id"), f"umi_{name}.csv")
+    job.write_table(study.obs.rename_axis("cell"), "clones.csv")
+    job.write_table(study.var.rename_axis("feature"), "truth_umi_ase.csv")

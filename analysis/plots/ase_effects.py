@@ -35,6 +35,9 @@ def rho_by_expression(ax: Axes, result: StochasticASE, title: str = "") -> None:
 def imbalance(ax: Axes, result: StochasticASE) -> None:
     """Each gene's allelic fraction against its expression; the most clearly imbalanced are named."""
     table = result.table.dropna(subset="imbalance_p_value")
+    if table.empty:
+        no_data(ax, "No gene has counts in enough cells")
+        return
     surely = np.maximum(table["allelic_fraction_low"], 1 - table["allelic_fraction_high"])
     table = table.loc[surely.sort_values(ascending=False).index]
     level = table["mean_a"] + table["mean_b"]
