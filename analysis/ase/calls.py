@@ -26,18 +26,17 @@ def testable(curves: RhoCurves) -> np.ndarray:
 def robust_calls(
     p_values: np.ndarray, cells: np.ndarray, alpha: float, retest: Callable[[np.ndarray], np.ndarray]
 ) -> pd.DataFrame:
-    """``p_value``, ``q_value`` and ``called`` at a false discovery rate of `alpha`, and ``failed_retest``.
+    """``p_value``, ``q_value`` and ``called`` at a false discovery rate of `alpha`, and ``fragile``.
 
     `cells` is each feature's number of cells with counts. `retest` gives the p-values of the features at some
-    positions without their `FEW_CELLS` most telling cells. A feature that would be called but fails this
-    loses its q-value, and has the retest's p-value in ``failed_retest``, which is NaN for all others.
+    positions without their `FEW_CELLS` most telling cells. A feature that would be called but fails this is
+    fragile, and loses its q-value.
     """
-    q, failed = q_values(p_values), np.full(len(p_values), np.nan)
+    q, fragile = q_values(p_values), np.zeros(len(p_values), bool)
     if len(rows := np.flatnonzero(q < alpha)):
-        without = np.nan_to_num(retest(rows), nan=1.0)
-        fragile = without >= np.where(cells[rows] >= MANY_CELLS, *RETEST_LEVELS)
-        q[rows[fragile]], failed[rows[fragile]] = np.nan, without[fragile]
-    return pd.DataFrame({"p_value": p_values, "q_value": q, "called": q < alpha, "failed_retest": failed})
+        fragile[rows] = ~(retest(rows) < np.where(cells[rows] >= MANY_CELLS, *RETEST_LEVELS))
+    q[fragile] = np.nan
+    return pd.DataFrame({"p_value": p_values, "q_value": q, "called": q < alpha, "fragile": fragile})
 
 
 def significance_level(alpha: float | None, procedure: Procedure) -> float:

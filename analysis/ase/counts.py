@@ -83,9 +83,10 @@ class AlleleCounts:
         entries[:, 0] = (np.cumsum(keep) - 1)[entries[:, 0]]
         return AlleleCounts(np.searchsorted(taken, self.starts), entries, int(keep.sum()))
 
-    def library_sizes(self) -> np.ndarray:
-        """Each cell's counts, over all features."""
-        return cell_totals(self.entries, self.n_cells)
+    def library_sizes(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Each cell's counts, over all features, which may have `weights`."""
+        weights = np.ones(len(self)) if weights is None else weights
+        return cell_totals(self.starts, self.entries, weights, self.n_cells)
 
     def layer(self, values: np.ndarray) -> sparse.csc_array:
         """One value for each entry, as a cells x features matrix."""

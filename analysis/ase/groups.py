@@ -207,7 +207,7 @@ def _differences(
 def _described(calls: pd.DataFrame, by_group: pd.DataFrame) -> pd.DataFrame:
     """A table of `robust_calls`, with the extremes of the groups x genes estimates and a status."""
     tested = calls["p_value"].notna()
-    status = np.select([~tested, calls["failed_retest"].notna()], ["too few cells", FRAGILE], "ok")
+    status = np.select([~tested, calls["fragile"]], ["too few cells", FRAGILE], "ok")
     extremes = {
         "highest": by_group.fillna(-1).idxmax(),
         "lowest": by_group.fillna(2).idxmin(),

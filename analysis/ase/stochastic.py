@@ -24,6 +24,7 @@ from analysis.ase.typical import RhoTest, fit_typical_rho
 from analysis.errors import InputError
 from analysis.noise import Kind
 from analysis.noise.experiment import MIN_GENES_FOR_SIZE_FACTORS
+from analysis.noise.scaling import SATURATING_MEAN
 from analysis.procedure import Procedure, is_published
 
 logger = logging.getLogger(__name__)
@@ -153,11 +154,12 @@ def fitted_null(alleles: AnnData, result: StochasticASE) -> Null:
 
 
 def _library_size_factors(counts: AlleleCounts) -> np.ndarray:
-    """Each cell's counts over the typical cell's; 1 if too few features are seen to tell a cell's size."""
+    """Each cell's counts over the typical cell's, with abundant features weighted down so that none rules."""
     if np.count_nonzero(counts.tally.sum(1)) < MIN_GENES_FOR_SIZE_FACTORS:
         logger.info("Too few features to tell the cells' sizes, so shared_cv2 includes differences in size.")
         return np.ones(counts.n_cells)
-    totals = counts.library_sizes()
+    means = counts.tally.sum(counts.tally.n) / np.count_nonzero(counts.library_sizes())
+    totals = counts.library_sizes(1 / (means + SATURATING_MEAN))
     return totals / np.exp(np.log(totals[totals > 0]).mean())
 
 
@@ -179,8 +181,8 @@ def _table(
         calls = with_calls(pd.DataFrame({"p_value": p_values}), "published", settings["alpha"])
     else:
         calls = robust_calls(p_values, table["cells"].to_numpy(), settings["alpha"], test.retest)
-        failed = calls.pop("failed_retest")
-        status, log_p = np.where(failed.isna(), status, FRAGILE), np.fmax(log_p, np.log(failed))
+        fragile = calls.pop("fragile")
+        status, log_p = np.where(fragile, FRAGILE, status), np.where(fragile, np.nan, log_p)
     centre, spread = tested["centre"].to_numpy(), tested["spread"].to_numpy()
     table = table.assign(
         statistic=tested["statistic"],

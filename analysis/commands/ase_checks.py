@@ -58,10 +58,10 @@ def _add_power(report: Report, results: Sequence[StochasticASE]) -> None:
 def _add_bias(report: Report, results: Sequence[StochasticASE]) -> None:
     low, high = max((result.settings["balanced"] for result in results), key=np.ptp)
     if high - low > NOTABLE_BIAS:
-        where = " in the group that leans most" if len(results) > 1 else ""
+        allele, share = ("A", high) if high > 0.5 else ("B", 1 - low)
         report.check(
             "passed",
-            "Bias to one allele",
-            "The median gene leans to one allele, as a bias in mapping would cause. So a share of allele A "
-            f"from {low:.1%} to {high:.1%} is not called imbalanced{where}.",
+            "Mapping bias",
+            f"The median gene has {'up to ' * (len(results) > 1)}{share:.0%} of its counts from allele {allele}. "
+            "Only genes that lean more than that, or the other way, are called imbalanced.",
         )

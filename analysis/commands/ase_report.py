@@ -26,8 +26,8 @@ def single_report(result: StochasticASE, enriched: pd.DataFrame | None, symbols:
         f"varies between cells more than {YARDSTICKS[result.null]}, {wording.rule(result)}. "
         f"{table['imbalanced'].sum():,} have a fixed imbalance."
     )
-    if failed := [check for check in result.checks if check.verdict == "too liberal"]:
-        finding += f" {failed[0].message}"
+    if any(check.verdict == "too liberal" for check in result.checks):
+        finding += " The test is too liberal on these data, so these calls cannot be trusted."
     report = Report(TITLE, finding, wording.methods(result, _cells(result)), [KIM, BENJAMINI], symbols)
     add_checks(report, {"": result})
 
@@ -61,6 +61,8 @@ def single_report(result: StochasticASE, enriched: pd.DataFrame | None, symbols:
         called=tested["called"],
     )
     _add_enrichment(report, enriched)
+    report.heading("Bursts and noise")
+    report.table(tested, "What each gene's noise is made of.", columns=wording.NOISE_COLUMNS)
 
     report.heading("Diagnostics")
     panels: dict[str, Panel] = {
@@ -186,8 +188,7 @@ def _add_lookup(
             )
         )
     first = tested.index[0] if len(tested) else None
-    columns = wording.COLUMNS | wording.DETAILS
-    report.lookup(rows, columns=columns, statuses=wording.STATUSES, by=by, first=first, charts=charts)
+    report.lookup(rows, columns=wording.COLUMNS, statuses=wording.STATUSES, by=by, first=first, charts=charts)
 
 
 def _add_enrichment(report: Report, enriched: pd.DataFrame | None) -> None:
@@ -206,7 +207,7 @@ def _ranked(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows(result: StochasticASE) -> str:
-    return "features" if result.genes is None else "genes"
+    return "genes or SNPs" if result.genes is None else "genes"
 
 
 def _cells(result: StochasticASE) -> int:

@@ -9,14 +9,12 @@ COLUMNS = {
     "cells": "cells with any count",
     "rho": "ρ: 0 if every cell draws on the two alleles alike, 1 if each cell uses only one (95% interval)",
     "null_rho": "the ρ that the null expects of this gene",
-    "z_score": "the p-value as a normal score: the larger, the stronger the evidence",
+    "detectable_rho": "the ρ that these counts would show at P < 0.001 four times in five; empty if none",
     "q_value": "the false discovery rate at which the gene is called stochastic",
     "allelic_fraction": "allele A's share in the average cell (95% interval)",
     "imbalance_q_value": "the false discovery rate at which that share is called a fixed imbalance",
 }
-DETAILS = {
-    "p_value": "the chance of this much variation between cells under the null",
-    "detectable_rho": "the ρ that these counts would show at P < 0.001 four times in five; empty if none",
+NOISE_COLUMNS = {
     "mean_a": "counts of allele A per cell",
     "mean_b": "counts of allele B per cell",
     "bursts_a": "bursts of allele A per mRNA lifetime, if both alleles burst independently with one size "

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from analysis.ase import MONOALLELIC, SpikeCheck, StochasticASE, allelic_ratio
+from analysis.ase import SpikeCheck, StochasticASE
 from analysis.ase.checks import Check
 from analysis.ase.counts import LAYERS
 from analysis.plots import style
@@ -100,7 +100,7 @@ def gene_sets(ax: Axes, table: pd.DataFrame, top: int = 8) -> None:
     ax.set_xlabel(r"$-\log_{10} q$")
 
 
-def feature_counts(alleles: AnnData, result: StochasticASE, feature: str) -> tuple[np.ndarray, np.ndarray]:
+def _feature_counts(alleles: AnnData, result: StochasticASE, feature: str) -> tuple[np.ndarray, np.ndarray]:
     """Both alleles' raw counts of one feature in the cells that were tested."""
     one = alleles[(result.cells["status"] != "no counts").to_numpy(), [feature]]
     a, b = (one.to_df(layer).to_numpy(float)[:, 0] for layer in LAYERS)
@@ -110,24 +110,9 @@ def feature_counts(alleles: AnnData, result: StochasticASE, feature: str) -> tup
 def allele_scatter(ax: Axes, alleles: AnnData, result: StochasticASE, feature: str) -> None:
     """One feature's normalised counts of either allele, a dot for each cell."""
     size = result.cells.loc[result.cells["status"] != "no counts", "gene_size_factor"].to_numpy()
-    a, b = (counts / size for counts in feature_counts(alleles, result, feature))
+    a, b = (counts / size for counts in _feature_counts(alleles, result, feature))
     dots(ax, a, b, clip_on=False)
     top = np.nanmax([*a, *b, 1])
     limits = (-0.04 * top, 1.04 * top)
     ax.set(xlim=limits, ylim=limits, xlabel="Allele A, normalised count", ylabel="Allele B, normalised count")
     ax.set_title(f"{plain(feature)}\nP = {result.features.loc[feature, 'p_value']:.2g}")
-
-
-def cell_ratios(ax: Axes, a: np.ndarray, b: np.ndarray) -> None:
-    """One feature's allelic ratio in each cell, and the threshold for monoallelic expression."""
-    dots(ax, np.arange(1, len(a) + 1), allelic_ratio(a, b))
-    ax.axhline(MONOALLELIC, color=style.ORANGE, linestyle="--", linewidth=0.9)
-    ax.set(xlabel="Cell", ylabel="Allelic ratio", ylim=(0.48, 1.02))
-
-
-def null_distribution(ax: Axes, simulated: np.ndarray, observed: float, label: str) -> None:
-    """A statistic's simulated null, and its observed value."""
-    ends = min(simulated.min(), observed), max(simulated.max(), observed)
-    ax.hist(simulated, 50, range=ends, color=style.BLACK)
-    ax.axvline(observed, color=style.ORANGE, linestyle="--", linewidth=0.9)
-    ax.set(xlabel=label, ylabel="Simulations")

@@ -28,7 +28,7 @@ def rho_by_expression(ax: Axes, result: StochasticASE, title: str = "") -> None:
     null = table.assign(level=level).groupby(classes, observed=True)[["level", "null_rho"]].median().dropna()
     if len(null):
         ax.plot(null["level"], null["null_rho"], color=style.TEAL, label="null")
-    ax.set(xscale="log", xlabel=COUNTS, ylabel="ρ", title=plain(title))
+    ax.set(xscale="log", xlabel=COUNTS, ylabel="ρ, variation in allelic balance", title=plain(title))
     _unit_axis(ax)
 
 
@@ -95,7 +95,8 @@ def allelic_differences(ax: Axes, result: GroupASE, effect: Literal["fraction", 
     called_dots(ax, table[f"{effect}_change"], evidence, table[f"{effect}_differs"], "differs")
     name = "ρ" if effect == "rho" else "allelic fraction"
     ax.set(xlabel=f"Highest less lowest {name}", ylabel="−log₁₀ P")
-    ax.legend(loc="upper left", markerscale=2)
+    ax.set_ylim(top=1.25 * ax.get_ylim()[1])
+    ax.legend(loc="upper right", markerscale=2, borderaxespad=0)
 
 
 def _unit_axis(ax: Axes) -> None:

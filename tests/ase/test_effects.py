@@ -58,7 +58,7 @@ def test_reads_get_no_bursts():
     assert "bursts_a" not in stochastic_ase(alleles, kind="reads").features
 
 
-def test_the_detectable_rho_is_found_about_four_times_in_five():
+def test_the_detectable_rho_is_found_about_four_times_in_five_against_the_binomial():
     rng, mean = np.random.default_rng(4), np.geomspace(0.7, 20, 600)
     detectable = fitted(beta_binomial(rng, 300, mean, 0.5, 0.0))["detectable_rho"].to_numpy()
     found = fitted(beta_binomial(rng, 300, mean, 0.5, detectable))["p_value"] < 0.001

@@ -7,6 +7,9 @@ from scipy import sparse, special
 
 from analysis import io
 from analysis.ase import RedrawCheck, redraw_binomially, stochastic_ase
+from analysis.ase.counts import AlleleCounts
+from analysis.ase.effects.rho import RhoCurves
+from analysis.ase.typical import RhoTest
 from analysis.errors import InputError
 from tests.ase.hybrids import LAYERS, annotated, beta_binomial
 
@@ -29,6 +32,14 @@ def test_genes_above_the_trend_are_called_and_the_rest_hold_their_level(every):
     assert np.median(np.abs(special.logit(table["null_rho"]) + 1 + 0.7 * np.log(MEANS))) < 0.12
     assert result.check.verdict == "holds"
     assert "like expression" in result.question
+
+
+def test_the_detectable_rho_is_found_about_four_times_in_five():
+    rng = np.random.default_rng(8)
+    null = stochastic_ase(beta_binomial(rng, 300, MEANS, 0.5, trend(rng)), kind="umi")
+    counts = AlleleCounts.of(beta_binomial(rng, 300, MEANS, 0.5, null.features["detectable_rho"].to_numpy()))
+    log_p = RhoTest(counts, RhoCurves.of(counts.tally), null.noise).table()["log_p"]
+    assert 0.7 < (log_p < np.log(0.001)).mean() < 0.95
 
 
 def test_several_umis_for_a_molecule_fool_only_the_binomial_null(caplog):

@@ -60,11 +60,12 @@ def file_by_feature(
 
 
 @kernel
-def cell_totals(entries: np.ndarray, n_cells: int) -> np.ndarray:
-    """Each cell's counts of both alleles, over all features."""
+def cell_totals(starts: np.ndarray, entries: np.ndarray, weights: np.ndarray, n_cells: int) -> np.ndarray:
+    """Each cell's counts of both alleles, summed over the features with their `weights`."""
     totals = np.zeros(n_cells)
-    for k in range(len(entries)):
-        totals[entries[k, 0]] += entries[k, 1] + entries[k, 2]
+    for i in range(len(weights)):
+        for k in range(starts[i], starts[i + 1]):
+            totals[entries[k, 0]] += weights[i] * (entries[k, 1] + entries[k, 2])
     return totals
 
 

@@ -21,8 +21,7 @@ def effect_sizes(counts: AlleleCounts, curves: RhoCurves, size: np.ndarray, kind
     if kind == "umi":  # a molecule's many reads would pass for a burst
         estimates["bursts_a"] = _bursts(share, rho)
         estimates["bursts_b"] = _bursts((1 - share[0], 1 - share[2], 1 - share[1]), rho)
-    shared, allelic = noise_parts(counts.starts, counts.entries, size)
-    estimates |= {"shared_cv2": _skewed(*shared), "allelic_cv2": _skewed(*allelic)}
+    estimates["shared_cv2"], estimates["allelic_cv2"] = _noise_split(counts, size)
     return pd.DataFrame(
         {
             name + suffix: values
@@ -54,6 +53,19 @@ def imbalance_test(curves: RhoCurves, balanced: tuple[float, float], alpha: floa
     )
     names = {"p_value": "imbalance_p_value", "q_value": "imbalance_q_value", "called": "imbalanced"}
     return calls[list(names)].rename(columns=names)
+
+
+def _noise_split(counts: AlleleCounts, size: np.ndarray) -> tuple[Estimate, Estimate]:
+    """The shared CV², which is at least -1, and the allelic one, which is at least 0."""
+    shared, allelic = (_skewed(*part) for part in noise_parts(counts.starts, counts.entries, size))
+    # Where no cell shows both alleles the error is 0, but three such cells could have been expected.
+    tally = counts.tally
+    three_cells = 3 * tally.observed / np.maximum(tally.sum(tally.a) * tally.sum(tally.b), 1)
+    raised = np.maximum(-allelic[0], 0)
+    return (
+        (shared[0], np.maximum(shared[1], -1), np.maximum(shared[2], three_cells - 1)),
+        (allelic[0] + raised, np.maximum(allelic[1], 0), allelic[2] + raised),
+    )
 
 
 def _skewed(value: np.ndarray, error: np.ndarray, skewness: np.ndarray) -> Estimate:
