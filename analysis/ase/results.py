@@ -115,7 +115,7 @@ class StochasticASE:
                 "reads; effective lengths of the features, with those of the spike-ins, allow for that. The "
                 "null of like expression does not need them."
             )
-        tested = self.table[self.table["status"].isin(["ok", FRAGILE])]
+        tested = self.features[self.features["status"].isin(["ok", FRAGILE])]
         if (
             self.null != "expression"
             and len(tested) >= MIN_FOR_MEDIAN

@@ -62,6 +62,6 @@ def _add_bias(report: Report, results: Sequence[StochasticASE]) -> None:
         report.check(
             "passed",
             "Mapping bias",
-            f"The median gene has {'up to ' * (len(results) > 1)}{share:.0%} of its counts from allele {allele}. "
-            "Only genes that lean more than that, or the other way, are called imbalanced.",
+            f"The median gene has {'up to ' * (len(results) > 1)}{share:.0%} of its counts from allele "
+            f"{allele}. Only genes that lean more than that, or the other way, are called imbalanced.",
         )
