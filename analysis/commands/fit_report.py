@@ -18,11 +18,11 @@ from analysis.kinetics.statuses import ESTIMATED, MEANINGS
 
 _COLUMNS = {
     "group": "The cells that were fitted together.",
-    "status": "Whether the estimates can be used; see Genes by status.",
+    "status": "Whether the estimates can be used.",
     **NATURAL_COLUMNS,
     "mean_unspliced": "Unspliced UMIs in the average cell.",
     "mean_spliced": "Spliced UMIs in the average cell.",
-    "p_value": "Of the test of fit: a small value says that the counts do not follow the model.",
+    "p_value": "Of the test of fit. A fit is rejected if this is small and the misfit is also large.",
 }
 _EXAMPLE_COUNTS = 30  # examples have mean counts below this, as higher ones are slow to draw
 

@@ -138,8 +138,3 @@ def with_symbols(table: pd.DataFrame, symbols: pd.Series | None) -> pd.DataFrame
     if symbols is None or "symbol" in table:
         return table
     return table.assign(symbol=symbols.reindex(table.index).to_numpy())[["symbol", *table.columns]]
-
-
-def status_counts(status: pd.Series, what: str) -> pd.DataFrame:
-    """How many genes or cells have each status."""
-    return status.value_counts().rename_axis("status").to_frame(what)

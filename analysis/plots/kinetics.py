@@ -13,8 +13,6 @@ from analysis.kinetics.statuses import ESTIMATED
 from analysis.kinetics.trends import fit_nig, length_trends
 from analysis.plots import style
 from analysis.plots.common import color_key, dots, label_genes, no_data
-from analysis.plots.kinetics_counts import gene_fit as gene_fit
-from analysis.plots.kinetics_counts import marginal as marginal
 
 NAMES = {
     "log10_b": "burst size b",

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-import analysis.plots
+from analysis import plots
 from analysis.commands.fit_lookup import count_charts
 from analysis.kinetics import fit, fitted_distribution
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
-from analysis.plots import kinetics as plots
 from analysis.plots.kinetics_comparison import agreement
 
 AWKWARD = r"$\not{a formula$"
@@ -67,7 +66,7 @@ def test_the_counts_of_the_look_up_are_each_genes_own(fitted):
 
 
 def test_every_public_panel_is_documented_and_none_is_imported_early():
-    assert all(getattr(analysis.plots, name).__doc__ for name in analysis.plots.__all__)
+    assert all(getattr(plots, name).__doc__ for name in plots.__all__)
     code = "import sys, analysis.plots, analysis.commands.report; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 

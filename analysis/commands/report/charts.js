@@ -27,7 +27,7 @@ function layoutOf(xaxis, yaxis, height = 190) {
 
 /** Round numbers of cells that are about evenly spaced on a square-root scale. */
 function rootTicks(most) {
-  const ticks = [1 / 4, 2 / 4, 3 / 4, 1].map(share => Number((most * share ** 2).toPrecision(1)));
+  const ticks = [0.3, 0.6, 1].map(share => Number((most * share ** 2).toPrecision(1)));
   return [...new Set([0, ...ticks.map(Math.round)])];
 }
 

@@ -17,7 +17,7 @@ function card(lookup, gene, rows) {
   const id = lookup.genes[gene], status = lookup.columns.find(column => column.name === "status");
   const columns = lookup.columns.filter(column => rows.some(row => hasValue(column, row)));
   const reasons = [...new Set(rows.map(row => at(status?.value, row)))]
-    .filter(name => Object.hasOwn(lookup.statuses, name))
+    .filter(name => Object.hasOwn(lookup.statuses, name) && lookup.statuses[name])
     .map(name => element("p", {}, element("b", {}, name), ...withWholeOptions(`: ${lookup.statuses[name]}`)));
   const heading = element("h3", {}, nameOf(id), " ", element("small", {}, nameOf(id) === id ? "" : id));
   return [heading, plainTable(columns, rows), ...reasons, glossary(columns)];
@@ -27,8 +27,9 @@ function chartsOf(lookup, gene, rows) {
   const by = lookup.columns.find(column => column.name === lookup.by);
   const intervals = lookup.columns
     .filter(column => by && column.high && rows.length <= MOST_INTERVALS)
-    .filter(column => rows.filter(row => hasValue(column, row)).length > 1)
-    .map(column => intervalsChart(column, by, rows));
+    .map(column => [column, rows.filter(row => hasValue(column, row))])
+    .filter(([, estimated]) => estimated.length > 1)
+    .map(([column, estimated]) => intervalsChart(column, by, estimated));
   const counts = lookup.charts
     .filter(chart => chart.genes.includes(gene))
     .map(chart => ({bars: barsChart, dots: dotsChart})[chart.kind](chart, chart.genes.indexOf(gene)));

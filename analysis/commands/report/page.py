@@ -77,14 +77,12 @@ class Report:
 
     def figure(
         self,
-        panels: Mapping[str, figures.Panel] | Sequence[figures.Panel],
+        panels: Mapping[str, figures.Panel],
         caption: str,
         *,
         size: tuple[float, float] = figures.SIZE,
     ) -> None:
         """Add panels of `size` inches under one caption. Each is also written as ``figures/<key>.svg``."""
-        if not isinstance(panels, Mapping):
-            panels = {f"figure_{len(self._drawings) + i}": panel for i, panel in enumerate(panels, 1)}
         images = []
         for name, panel in panels.items():
             try:
