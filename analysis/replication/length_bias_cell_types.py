@@ -134,23 +134,13 @@ def beta_gamma(observed: pd.DataFrame, null: pd.DataFrame) -> dict[str, float]:
 
 
 @step
-def null_splits(study: Study, splits: int) -> pd.DataFrame:
-    """The default replicate test on the first replicated type, split at random in each library."""
+def null_split(study: Study) -> Comparison:
+    """The default test across libraries, of two random halves of the first replicated type."""
     role = "replicated_cell_types"
     adata = cells(study, role)
     adata = adata[adata.obs["cell_type"] == study.role(role).types[0]].copy()
-    point, rows = default_groups(study, role).sampling.point, []
-    for split in range(splits):
-        adata.obs["half"] = random_halves(adata.obs[["library"]], rng=split)
-        result = compare(_fit(adata, "half", "library", at=point))
-        assert result.tests is not None
-        p_values = result.tests["p_value"]
-        rows.append(
-            (len(p_values), (p_values < 0.05).sum(), result.tests["called"].sum(), len(result.changed))
-        )
-    return pd.DataFrame(rows, columns=["tests", "below 0.05", "tests called", "genes called"]).rename_axis(
-        "split"
-    )
+    adata.obs["half"] = random_halves(adata.obs[["library"]])
+    return compare(_fit(adata, "half", "library", at=default_groups(study, role).sampling.point))
 
 
 def markers(study: Study, role: str, types: tuple[str, ...] | list[str]) -> dict[str, list[str]]:

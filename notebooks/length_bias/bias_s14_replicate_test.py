@@ -56,14 +56,14 @@ pd.DataFrame(rows).T
 # ## With nothing to find
 #
 # One cell type is split at random in each library, and the halves are tested as if they were two types.
-# Every call is then false, so a 5% false discovery rate allows a call in about one split of twenty.
+# Every call is then false, so a 5% false discovery rate allows a call in about one such split of twenty.
 
 # %%
-null = steps.null_splits(study, 1 if smoke else max(4000 // len(results["default"].genes), 3))
+null = steps.null_split(study)
+p_values = null.genes["p_value"].dropna()
 study.say(
-    f"Of {len(null)} splits of {types[0]}, {(null['tests called'] > 0).sum()} called any parameter and "
-    f"{(null['genes called'] > 0).sum()} any gene. Of their {null['tests'].sum():,} tests, "
-    f"{null['below 0.05'].sum() / null['tests'].sum():.1%} fell below p = 0.05."
+    f"Between the halves of {types[0]}, {len(null.changed)} of {len(p_values):,} genes were called, and "
+    f"{(p_values < 0.05).mean():.1%} fell below p = 0.05."
 )
 
 # %% [markdown]
