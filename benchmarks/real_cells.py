@@ -70,7 +70,7 @@ def pancreas(study):
     )
     genes = fits.genes
     print("  fits:", genes.dropna(subset="log10_b")["status"].value_counts().to_dict())
-    print(genes.loc[["Ins2", "Gcg", "Neurog3"]].pivot(columns="group", values="status").to_string())
+    print(genes.loc[["Ins2", "Gcg", "Ppy"]].pivot(columns="group", values="status").to_string())
 
 
 if __name__ == "__main__":

@@ -86,5 +86,6 @@ class Prepared:
             table[MEANS] = histograms.means
             table.loc[too_high, "status"] = "count_limit"
             require_genes(table)
-            found.append(Data(table, histograms.take(np.flatnonzero(~too_high)), self.settings))
+            data = Data(table, histograms, self.settings)
+            found.append(data.take(np.flatnonzero(~too_high)) if too_high.any() else data)
         return found

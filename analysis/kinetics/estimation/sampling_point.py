@@ -22,7 +22,7 @@ from analysis.kinetics.results import Sampling
 _WIDEST = 0.25  # a standard error above this, in log10, leaves the point unidentified
 _TOLERANCE = 0.1  # of the summed log-likelihood; `describe` takes the last step
 _MOST_OVERFIT = 10.0
-_DISAGREEMENT_LEVEL = 0.01
+_DISAGREEMENT_LEVEL = 0.05
 
 Solutions = list[Solution]  # one for each sample
 
@@ -151,7 +151,8 @@ class PointSearch:
         """The covariance of the samples' own points beyond their errors; zero unless Cochran's Q shows one.
 
         All of it counts as uncertainty, undivided by their number: what matters to a sample's estimates is
-        how far its own point lies from the shared one.
+        how far its own point lies from the shared one. The errors are the likelihood's own, not the sandwich:
+        the samples have the same genes, so a gene's misfit moves them all alike.
         """
         none = np.zeros((self.size, self.size))
         if len(self.samples) < 2:
@@ -160,7 +161,7 @@ class PointSearch:
         for data, solution in zip(self.samples, solutions, strict=True):
             alone = replace(self, samples=[data])
             top, there = alone.climb(point, [solution])
-            own.append((top[: self.size], alone._uncertainty(there)[1]))
+            own.append((top[: self.size], np.linalg.inv(alone._uncertainty(there)[0] + self._vague)))
         points, errors = map(np.array, zip(*own, strict=True))
         precisions = np.linalg.inv(errors)
         off = points - np.linalg.solve(precisions.sum(axis=0), np.einsum("kij,kj->i", precisions, points))
