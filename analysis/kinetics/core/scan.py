@@ -10,10 +10,12 @@ from analysis.kinetics.core.climbing import SEARCH, Climbs
 from analysis.kinetics.core.histograms import Histograms
 from analysis.kinetics.core.likelihood import CAPTURE, LAMBDA_S, LAMBDA_U, THETA, Problem
 from analysis.kinetics.core.starts import fresh_starts, on_the_line
-from analysis.kinetics.core.workspace import ENTRIES
+from analysis.kinetics.core.workspace import ENTRIES, pack_width
 
 _COARSEST = 4  # grid steps between the points that are solved from scratch
-_JUMP = 0.35  # in log10: neighbours whose estimates differ by more may be on different tops
+_JUMP = 0.8  # neighbours whose ln(1 + x) differ by more may be on different tops
+_MANY = 30  # points of a gene that keep the lanes busy
+_ACCURACY = SEARCH._replace(tolerance=0.03)  # the last step is taken unchecked, and its promise counted
 
 
 def _every(stride: int, count: int) -> np.ndarray:
@@ -39,23 +41,22 @@ class _Surface:
         self.xs = xs.reshape(-1, ENTRIES)
         self.values = np.full(len(self.xs), -np.inf)
         self.places = np.arange(len(self.xs)).reshape(xs.shape[:3])
-        self.climbs = Climbs(histograms, problem, width=1)
+        self.many_points = Climbs(histograms, problem, width=1)
+        self.few_points = Climbs(histograms, problem, pack_width(len(problem.sizes), 4))
 
     def offer(self, places: np.ndarray, theta: np.ndarray) -> np.ndarray:
-        """Climb from `theta` at these distinct places. Returns those that gained by it."""
+        """Climb from `theta` at these places. Returns those that gained by it."""
         xs, genes = self.xs.take(places, axis=0), places // self.places[0].size
         xs[:, THETA] = theta
         # Large bursts take the most nodes and steps. They go first, and so share their lanes.
         order = np.argsort(100 * genes - xs[:, 0] - np.maximum(xs[:, LAMBDA_U], xs[:, LAMBDA_S]))
-        places, tops = places[order], self.climbs.quickly(genes[order], xs.take(order, axis=0))
-        reached = tops["log_likelihood"] + tops["promised"]
-        gains = reached - self.values[places]
-        better = gains > 0
-        self.xs[places[better]], self.values[places[better]] = (
-            (tops["x"] + tops["step"])[better],
-            reached[better],
-        )
-        return places[gains > 5 * SEARCH.tolerance]
+        climbs = self.many_points if len(places) > _MANY * len(self.places) else self.few_points
+        places, tops = places[order], climbs.quickly(genes[order], xs.take(order, axis=0), _ACCURACY)
+        reached, before = tops["log_likelihood"] + tops["promised"], self.values[places]
+        np.fmax.at(self.values, places, reached)
+        best = reached == self.values[places]
+        self.xs[places[best]] = (tops["x"] + tops["step"])[best]
+        return places[reached > before + 3 * _ACCURACY.tolerance]
 
     def restart(self, rows: np.ndarray, columns: np.ndarray, position: float) -> None:
         """Climb from a fresh start (see `fresh_starts`) at a lattice of points."""
@@ -63,34 +64,36 @@ class _Surface:
         starts = fresh_starts(self.histograms, self.problem, self.xs[places], np.array(position))
         self.offer(places.ravel(), starts[..., THETA].reshape(-1, 3))
 
-    def _steady(self, places: np.ndarray) -> np.ndarray:
-        """log10 of x and of the two mean counts, which barely change over the grid."""
+    def _smooth(self, places: np.ndarray) -> np.ndarray:
+        """What changes smoothly over the grid: ln(1 + x), which sets the variance, and log10 of both means."""
         xs = self.xs.take(places, axis=0)
-        return np.concatenate([xs[..., :1], xs[..., :1] - xs[..., 1:3] + xs[..., CAPTURE]], axis=-1)
+        first = xs[..., :1]
+        return np.concatenate([np.log1p(10**first), first - xs[..., 1:3] + xs[..., CAPTURE]], axis=-1)
 
-    def _offer_steady(self, places: np.ndarray, steady: np.ndarray) -> np.ndarray:
-        molecules = steady[:, 1:] - self.xs[places, CAPTURE]
-        return self.offer(places, on_the_line(self.problem, steady[:, 0], molecules))
+    def _offer_smooth(self, places: np.ndarray, smooth: np.ndarray) -> np.ndarray:
+        first = np.log10(np.expm1(smooth[:, 0].clip(1e-9)))
+        return self.offer(places, on_the_line(self.problem, first, smooth[:, 1:] - self.xs[places, CAPTURE]))
 
     def refine(self, solved: list[np.ndarray], finer: list[np.ndarray]) -> None:
         """Solve the points that a `finer` lattice, of rows and columns, adds to a `solved` one."""
-        known = np.moveaxis(self._steady(self.places[:, solved[0]][:, :, solved[1]]), -1, 0)
+        known = np.moveaxis(self._smooth(self.places[:, solved[0]][:, :, solved[1]]), -1, 0)
         guesses = _cubics(solved[0], finer[0]) @ known @ _cubics(solved[1], finer[1]).T
         places = self.places[:, finer[0]][:, :, finer[1]].ravel()
         new = np.flatnonzero(self.values[places] == -np.inf)
-        self._offer_steady(places[new], guesses.reshape(3, -1).T[new])
+        self._offer_smooth(places[new], guesses.reshape(3, -1).T[new])
 
     def spread(self) -> None:
         """Offer each point's top to the neighbours that it differs from, and on from those that gain."""
-        grid, unsettled = self.places, np.ones(len(self.xs), bool)
-        pairs = [(grid[:, 1:].ravel(), grid[:, :-1].ravel()), (grid[..., 1:].ravel(), grid[..., :-1].ravel())]
+        grid = self.places
+        first = np.r_[grid[:, 1:].ravel(), grid[..., 1:].ravel()]
+        second = np.r_[grid[:, :-1].ravel(), grid[..., :-1].ravel()]
+        unsettled = np.ones(len(self.xs), bool)
         while unsettled.any():
-            offering, unsettled = unsettled, np.zeros_like(unsettled)
-            for first, second in pairs:
-                jumps = np.flatnonzero(np.abs(self.xs[:, 0][first] - self.xs[:, 0][second]) > _JUMP)
-                for sources, targets in ((first[jumps], second[jumps]), (second[jumps], first[jumps])):
-                    fresh = offering[sources]
-                    unsettled[self._offer_steady(targets[fresh], self._steady(sources[fresh]))] = True
+            sizes = np.log1p(10 ** self.xs[:, 0])
+            jumps = np.abs(sizes[first] - sizes[second]) > _JUMP
+            sources, targets = np.r_[first[jumps], second[jumps]], np.r_[second[jumps], first[jumps]]
+            offered, unsettled = unsettled[sources], np.zeros_like(unsettled)
+            unsettled[self._offer_smooth(targets[offered], self._smooth(sources[offered]))] = True
 
 
 def scan_genes(

@@ -130,7 +130,9 @@ def workspace(
     return Workspace(
         address(problem.nodes),
         problem.repeats,
-        *precision[1:],
+        precision.bits,
+        precision.floor,
+        precision.tiny,
         width,
         directions,
         design=filled(np.moveaxis(problem.design[strata], 1, -1)),
