@@ -1,8 +1,9 @@
 """The 20 x 21 scan beside Monod's, on the same real genes and one core each.
 
-scnoise does the whole analysis: histograms, all 420 fits of every gene, standard errors and the test of
-fit. Monod is timed in its optimiser alone, with every gene at random grid points. Both sets of estimates
-are then scored by the same exact likelihood.
+scnoise does the whole analysis, by default and by the published procedure: size factors, histograms, all
+420 fits of every gene, the sampling point, standard errors and the test of fit. Monod, which takes cells as
+equal, is timed in its optimiser alone, with every gene at random grid points. Its estimates and those of
+the published procedure are then scored by the same exact likelihood.
 """
 
 import os
@@ -27,7 +28,7 @@ def timed(adata, clock=time.process_time, **options):
     seconds = []
     for _ in range(3):
         start = clock()
-        fit = kinetics.fit(adata, progress=False, size_factors=None, **options)
+        fit = kinetics.fit(adata, progress=False, grid=(20, 21), **options)
         seconds.append(clock() - start)
     return fit, np.median(seconds)
 
@@ -63,20 +64,23 @@ def monod(fit, rng):
 
 def main():
     study, rng = Study("sample"), np.random.default_rng(0)
-    print(
-        "data              genes  Monod ms  ours µs   ratio  2 cores  no landscape  worse by 1: ours, Monod"
-    )
+    print("data              genes  Monod ms  default µs  ratio  strata  published µs  ratio  2 cores")
     for name in DATASETS:
         adata = study.counts(name)
         adata = adata[:, kinetics.gene_filter(adata)].copy()
-        fit, seconds = timed(adata, procedure="published", jobs=1)
-        one, two = (timed(adata, time.perf_counter, procedure="published", jobs=jobs)[1] for jobs in (1, 2))
-        quick = timed(adata, landscape=False, jobs=1)[1]
-        ours, (theirs, gains) = seconds / fit.scan.kld.size, monod(fit, rng)
+        default, default_seconds = timed(adata, jobs=1)
+        published, published_seconds = timed(adata, procedure="published", jobs=1)
+        one, two = (timed(adata, time.perf_counter, jobs=jobs)[1] for jobs in (1, 2))
+        theirs, gains = monod(published, rng)
+        ours, paper = (
+            seconds / (fit.scan.votes.sum() * len(fit.scan.points))
+            for fit, seconds in ((default, default_seconds), (published, published_seconds))
+        )
         print(
-            f"{name:17} {len(fit.histograms.genes):5} {theirs * 1e3:9.1f} {ours * 1e6:8.1f}"
-            f" {theirs / ours:7.0f} {one / two:8.2f} {quick / seconds:13.3f}"
-            f"  {(gains < -1).mean():.2%}, {(gains > 1).mean():.2%}"
+            f"{name:17} {len(published.histograms.genes):5} {theirs * 1e3:9.1f} {ours * 1e6:11.1f}"
+            f" {theirs / ours:6.0f} {len(default.histograms.sizes):7}"
+            f" {paper * 1e6:13.1f} {theirs / paper:6.0f} {one / two:8.2f}"
+            f"  worse by 1: ours {(gains < -1).mean():.2%}, Monod {(gains > 1).mean():.2%}"
             f" of {len(gains)}; median gap {np.median(gains):.3f}"
         )
 

@@ -104,17 +104,6 @@ class Histograms:
         offsets, states = _gather(self.states, self.offsets[picked], self.offsets[picked + 1])
         return replace(self, genes=self.genes[rows], offsets=offsets, states=states)
 
-    def beside(self, other: Histograms) -> Histograms:
-        """The same genes, with the strata of `other` after these."""
-        shift, n = len(self.states), len(self.genes)
-        starts, ends = (
-            np.hstack([self.offsets[edge].reshape(n, -1), other.offsets[edge].reshape(n, -1) + shift]).ravel()
-            for edge in (slice(None, -1), slice(1, None))
-        )
-        offsets, states = _gather(np.vstack([self.states, other.states]), starts, ends)
-        sizes, cells = np.r_[self.sizes, other.sizes], np.r_[self.cells, other.cells]
-        return Histograms(self.genes, sizes, cells, offsets, states)
-
 
 def _gather(states: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.concatenate([[0], np.cumsum(ends - starts)])

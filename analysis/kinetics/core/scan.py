@@ -65,7 +65,7 @@ class _Surface:
         self.offer(places.ravel(), starts[..., THETA].reshape(-1, 3))
 
     def _smooth(self, places: np.ndarray) -> np.ndarray:
-        """What changes smoothly over the grid: ln(1 + x), which sets the variance, and log10 of both means."""
+        """What is smooth over the grid: ln(1 + x), which sets the variance, and log10 of both means."""
         xs = self.xs.take(places, axis=0)
         first = xs[..., :1]
         return np.concatenate([np.log1p(10**first), first - xs[..., 1:3] + xs[..., CAPTURE]], axis=-1)

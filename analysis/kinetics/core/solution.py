@@ -17,6 +17,7 @@ from analysis.kinetics.core.workspace import ENTRIES, POINT, pack_width
 BY_MOMENTS = (np.nan,)
 EVERY_START = (np.nan, 0.1, 0.9)  # see `fresh_starts`
 _SOLVED = np.dtype([("top", POINT), ("information", float, (ENTRIES, ENTRIES))])
+_MOST_STATES_FOR_EVERY_START = 50_000  # a gene with more takes seconds for each, and gets only the first
 _DIFFERENCE = 1e-6  # the step over which the gradient's change gives the Hessian
 
 
@@ -90,7 +91,9 @@ def _best_start(
     fresh = fresh_starts(histograms, problem, np.repeat(xs[:, None], len(positions), axis=1), positions)
     starts = np.concatenate([xs[:, None], fresh], axis=1)
     given, values = ~np.isnan(starts[..., 0]), np.full(starts.shape[:2], -np.inf)
-    climbs = Climbs(histograms, problem, pack_width(len(problem.sizes), len(positions)))
+    vast = histograms.shapes.prod(axis=1) > _MOST_STATES_FOR_EVERY_START
+    given[vast, 2:] = False
+    climbs = Climbs(histograms, problem, pack_width(len(problem.sizes), 1 if vast.all() else len(positions)))
     tops = climbs.quickly(np.nonzero(given)[0], starts[given])
     starts[given], values[given] = tops["x"] + tops["step"], tops["log_likelihood"] + tops["promised"]
     return starts[np.arange(len(xs)), values.argmax(axis=1)]
