@@ -150,7 +150,7 @@ class Notebook(Study):
             value=estimate.value,
             low=-math.inf if math.isnan(estimate.low) else estimate.low,
             high=math.inf if math.isnan(estimate.high) else estimate.high,
-            truth=estimate.truth,
+            truth=estimate.truth if any(entry.simulated for entry in entries) else None,
             standing=max((entry.standing for entry in entries), key=list(verdicts.STANDINGS).index),
             titles=[str(entry.title) for entry in entries],
             batch=entries[0].batch or names[0],

@@ -79,7 +79,7 @@ def judge(claim: Claim, findings: Sequence[Finding]) -> Judgement:
     if not counted:
         return Judgement(NOT_TESTABLE, [])
     truths = [finding.truth for finding in counted if finding.truth is not None]
-    truth = fmean(truths) if len(truths) == len(counted) and counted[0].standing == "simulated" else None
+    truth = fmean(truths) if len(truths) == len(counted) else None
     result = Judgement(NOT_TESTABLE, counted, *_mean(counted), truth)
     return result._replace(verdict=_verdict(claim, result))
 
