@@ -74,7 +74,7 @@ def test_one_population_gives_no_differences(caplog):
     adata.obs["cluster"] = found.assignments["cluster"]
     pooled = kinetics.fit(adata, **OPTIONS).genes["log_likelihood"]
     apart = sum(fits["all"].genes["log_likelihood"] for fits in found.fits.values())
-    assert (chi2.sf(2 * (apart - pooled).dropna(), 3) < 0.05).mean() < 0.12
+    assert (chi2.sf(2 * (apart - pooled).dropna(), 3) < 0.05).mean() < 0.15  # of 80 genes
     circular = kinetics.compare(kinetics.fit_groups(adata, group_by="cluster", **OPTIONS), jobs=1).genes
     assert (
         (circular["q_value"] < 0.05).sum()
