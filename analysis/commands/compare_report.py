@@ -25,14 +25,12 @@ COLUMNS = {
     "log2_fold_mean": "Change in the mean spliced count, less what most genes share.",
     "log2_fold_degradation": "Change in the degradation rate, if the splicing rate stayed the same.",
     "log2_fold_splicing": "Change in the splicing rate; given where that is the cause.",
-    "constant_mean": "Whether the gene changed while its mean moved less than twofold.",
-    "p_value": "The chance of evidence this strong if nothing had changed.",
-    "p_value_cells": "The same for these very cells, with no allowance for how samples differ.",
+    "q_value_cells": "The q-value for these very cells, with no allowance for how samples differ.",
 }
 _UNTESTED = MEANINGS | {
-    "ok": "Tested.",
-    "poor_fit": "The counts do not follow the model in a group, so its estimates are no evidence.",
-    "too_few_replicates": "Too few replicates have a usable fit.",
+    "ok": "tested",
+    "poor_fit": "the counts of a group do not follow the model, so its fit is no evidence",
+    "too_few_replicates": "too few replicates have a usable fit",
 }
 
 
@@ -58,7 +56,7 @@ def compare_report(groups: GroupFits, result: Comparison, symbols: pd.Series | N
     if result.contrasts is not None:
         report.heading("Each group against the rest, and each pair")
         _add_contrasts(report, result.contrasts)
-    report.heading("Genes that were not tested")
+    report.heading("Which genes were tested")
     report.statuses(result.genes["status"], _UNTESTED, "genes")
     return report
 
@@ -77,7 +75,7 @@ def _add_lookup(report: Report, groups: GroupFits, result: Comparison, first: st
     report.lookup(
         pd.concat(rows),
         columns=columns,
-        statuses=_UNTESTED | {"ok": ""},
+        statuses=_UNTESTED | {"ok": "for the comparison, tested; for a sample, " + MEANINGS["ok"]},
         by="sample",
         first=first,
         charts=count_charts(fits),

@@ -73,9 +73,9 @@ def add_checks(report: Report, result: Comparison) -> None:
         )
 
     tested, rejected = (genes["status"] == "ok").sum(), (genes["status"] == "poor_fit").sum()
-    text = f"{tested:,} genes were tested."
+    text = f"{tested:,} were tested."
     if rejected:
-        text += f" {rejected:,} were not, as their counts do not follow the model in a group."
+        text += f" Counts that do not follow the model kept {rejected:,} more from a test."
     if rejected > tested / 2:
         text += " A group may still mix cell types."
     report.check("failed" if not tested else "caution" if rejected > tested / 2 else "passed", "Genes", text)

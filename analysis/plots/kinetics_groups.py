@@ -39,7 +39,7 @@ def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
         dots(
             ax, size[rows], frequency[rows], color, genes=genes.index[rows], label=f"{name} ({rows.sum():,})"
         )
-    top = genes.index[genes["change"].isin(CAUSES)][: 2 * MOST_LABELS]
+    top = genes[genes["change"].isin(CAUSES)].groupby("change").head(MOST_LABELS // 2).index
     label_genes(ax, size[top], frequency[top], top)
     constant_mean_frame(ax)
     ax.legend(loc="lower left", fontsize=6.5, labelspacing=0.2, handlelength=1, borderaxespad=0.1)
@@ -96,14 +96,15 @@ def group_profile(ax: Axes, comparison: Comparison, gene: str, *, symbols: pd.Se
     ax.axhline(0, color=style.LIGHT_GREY, linewidth=0.8, zorder=0)
     _name_groups(ax, np.arange(len(rows)), comparison)
     ax.set(xlim=(-0.4, len(rows) - 0.6), ylabel="log₂ over average")
+    ax.locator_params(axis="y", integer=True)
     ax.set_title(_name(gene, symbols), fontstyle="italic")
 
 
 def trend_figure(comparison: Comparison, *, symbols: pd.Series | None = None) -> Figure:
     """A full-width figure of a trend in the bursty model.
 
-    Panel a is `changes_by_cause`. Panel b has a `group_heat_map` of each quantity, and panel c a
-    `group_profile`, for the most significant genes that change in burst size, in frequency and in both.
+    Panel a is `changes_by_cause`. Panel b has a `group_heat_map` of the most significant genes that change
+    in burst size, in frequency and in both. Panel c has a `group_profile` of one gene of each kind.
     """
     from matplotlib import pyplot as plt
 
@@ -135,13 +136,20 @@ def trend_figure(comparison: Comparison, *, symbols: pd.Series | None = None) ->
             if rows.empty:
                 no_data(ax, f"No gene is called {cause}")
                 continue
-            group_profile(ax, comparison, rows.index[0], symbols=symbols)
+            group_profile(ax, comparison, _clearest(comparison, rows.index), symbols=symbols)
             ax.set_title(cause, loc="right", color=COLORS[cause], fontsize=7)
         if shown := [ax for ax, rows in zip(examples, top, strict=True) if len(rows)]:
-            shown[0].legend(fontsize=6.5, labelspacing=0.2)
+            shown[0].legend(loc="lower right", fontsize=6.5, labelspacing=0.2)
         for ax, label in zip((cloud, maps[0], examples[0]), "abc", strict=True):
             letter(ax, label)
     return figure
+
+
+def _clearest(comparison: Comparison, genes: pd.Index) -> str:
+    """The gene whose burst size is best measured across the groups."""
+    rows = _profiles(comparison).loc[genes]
+    precision = 1 / (rows["log2_size_high"] - rows["log2_size_low"])
+    return np.sqrt(precision).groupby(level=0).sum().idxmax()
 
 
 def _name(gene: str, symbols: pd.Series | None) -> str:

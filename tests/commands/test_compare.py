@@ -1,7 +1,11 @@
 """Many groups, trends and designs, from Python and from the command."""
 
 import json
+import re
 import shlex
+import shutil
+from pathlib import Path
+from unittest.mock import Mock
 
 import anndata
 import numpy as np
@@ -13,7 +17,9 @@ from analysis import io
 from analysis.errors import InputError
 from analysis.kinetics import compare, fit_groups
 from analysis.kinetics.simulate import draw_genes, simulate_dataset
+from analysis.replication import Study
 
+ROOT = Path(__file__).parents[2]
 AT = (-5.5, -0.6)
 THETA = ["log10_b", "log10_beta", "log10_gamma"]
 GENES = draw_genes(60).assign(length=8e4)
@@ -171,3 +177,25 @@ def test_the_command_gives_what_python_does(scnoise, groups, folder, tmp_path, w
 def test_impossible_questions_name_the_cause(groups, question, cause):
     with pytest.raises(InputError, match=cause):
         compare(groups, **question)
+
+
+def test_the_lineage_tutorial(scnoise, shared, tmp_path, monkeypatch):
+    """As it is written, but on a tenth of the genes."""
+    monkeypatch.setenv("DATA_MIRROR", str(shared / "mirror"))
+    shutil.copy(ROOT / "data_manifest.yaml", tmp_path)
+    pancreas = Study("sample", root=tmp_path).counts("pancreas")
+    monkeypatch.setattr(
+        "analysis.replication.Study", lambda tier: Mock(counts=lambda name: pancreas[:, ::10])
+    )
+    monkeypatch.chdir(tmp_path)
+    for language, code in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial_lineage.md").read_text(), re.DOTALL
+    ):
+        if language == "python":
+            exec(code, {})
+        else:
+            assert {scnoise(*shlex.split(line)[1:]) for line in code.splitlines()} == {0}
+    trend = io.load("trend")
+    assert trend.genes["p_value"].count() > 0.9 * len(io.load("fits").fits["Beta"]["all"].histograms.genes)
+    assert len(trend.changed) > 20
+    assert (tmp_path / "lineage.pdf").is_file()

@@ -176,14 +176,16 @@ def _burst_size(
     samples: list[_Sample | None], measured: np.ndarray, *, remove_shift: bool
 ) -> tuple[Measure, np.ndarray, np.ndarray]:
     """b, the model's (genes, samples, 3, 3) covariance of it and the means, and each sample's shift in it."""
-    value, curvature, variance = np.full((3, *measured.shape), np.nan)
+    estimate, value, curvature, variance = np.full((4, *measured.shape), np.nan)
     covariance = np.tile(np.eye(3), (*measured.shape, 1, 1))
     present = [(i, measured[:, i], sample) for i, sample in enumerate(samples) if sample]
     for i, rows, sample in present:
+        estimate[rows, i] = LOG2_PER_LOG10 * sample.best.x[:, 0]
         value[rows, i] = LOG2_PER_LOG10 * sample.value
         curvature[rows, i] = LOG2_PER_LOG10**2 * sample.variance
         covariance[rows, i] = LOG2_PER_LOG10**2 * sample.covariance
-    shifts = sample_shifts(value, curvature) if remove_shift else np.zeros(len(samples))
+    # Raised values would pass a small sample's higher limit of detection off as a shift.
+    shifts = sample_shifts(estimate, curvature) if remove_shift else np.zeros(len(samples))
     value -= shifts
     for i, rows, sample in present:
         shared = np.nansum(value[rows] / curvature[rows], axis=1) / np.nansum(1 / curvature[rows], axis=1)

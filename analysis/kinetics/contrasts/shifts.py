@@ -5,7 +5,7 @@ import pandas as pd
 
 FEWEST_GENES_FOR_SHIFT = 5
 _FEWEST_TO_TRIM = 20
-_PRECISE_VARIANCE = 0.1  # log2 units: a standard error of about 25%
+_PRECISE_VARIANCE, _NOISY_VARIANCE = 0.1, 0.5  # log2 units: standard errors of about 25% and 60%
 _SD_PER_MAD = 1.4826
 
 
@@ -30,8 +30,8 @@ def sample_shifts(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """
     table = pd.DataFrame(values)
     typical = pd.DataFrame(variances).where(table.notna()).mean(axis=1)[table.count(axis=1) > 1]
-    enough = max(_FEWEST_TO_TRIM, len(typical) // 2, (typical < _PRECISE_VARIANCE).sum())
-    table = table.loc[typical.nsmallest(enough).index]
+    limit = np.clip(typical.median(), _PRECISE_VARIANCE, _NOISY_VARIANCE)
+    table = table.loc[typical.nsmallest(max((typical <= limit).sum(), _FEWEST_TO_TRIM)).index]
     shifts = np.zeros(values.shape[1])
     for _ in range(3):  # a gene's average depends on the shifts where it misses some samples
         residuals = table.sub((table - shifts).mean(axis=1), axis=0).to_numpy()
