@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--contrast",
         nargs="+",
         metavar="NAME",
-        help="COLUMN to test, or COLUMN TESTED REFERENCE (default: the groups, or the design's last term)",
+        help="COLUMN to test, or COLUMN TESTED REFERENCE (default: the design's last term)",
     )
     add("--fdr", type=number(float, 0), default=0.05, help="false discovery rate (default: %(default)s)")
     add_computing(parser)

@@ -130,8 +130,8 @@ def compare(
         A formula in the columns that describe the samples, such as ``"~ sex + genotype"``. By default the
         test is paired by replicate where most replicates hold several groups.
     contrast
-        The column to test, or (column, tested level, reference level) as in DESeq2. By default the column of
-        groups or, if `design` lacks that, its last term. A numeric column is tested for a trend.
+        The column to test, or (column, tested level, reference level) as in DESeq2. By default the last term
+        of `design`, unless groups are named and it has theirs. A numeric column is tested for a trend.
     procedure
         ``published`` runs Gorin & Pachter's Welch test, which needs two groups with replicates, and calls a
         parameter at p < 0.1/genes and a twofold change, whatever `fdr` is.

@@ -109,6 +109,11 @@ def test_a_design_tells_genotype_from_sex(groups, among):
     assert_finds(compare(groups, among=among, design="~ genotype + sex"), BY_SEX, "size")
 
 
+def test_the_last_term_is_tested_unless_groups_are_named(groups):
+    assert compare(groups, design="~ stage + genotype").column == "genotype"
+    assert compare(groups, "stem", "late", design="~ stage + animal").column == "stage"
+
+
 def test_the_paired_test_is_a_design(groups):
     by_formula = compare(groups, "stem", "late", design="~ animal + stage")
     pd.testing.assert_frame_equal(by_formula.genes, compare(groups, "stem", "late").genes)
@@ -185,7 +190,7 @@ def test_the_lineage_tutorial(scnoise, shared, tmp_path, monkeypatch):
     shutil.copy(ROOT / "data_manifest.yaml", tmp_path)
     pancreas = Study("sample", root=tmp_path).counts("pancreas")
     monkeypatch.setattr(
-        "analysis.replication.Study", lambda tier: Mock(counts=lambda name: pancreas[:, ::10])
+        "analysis.replication.Study", lambda tier: Mock(counts=lambda name: pancreas[:, ::10].copy())
     )
     monkeypatch.chdir(tmp_path)
     for language, code in re.findall(

@@ -68,7 +68,9 @@ def choose_samples(
     column = trend if isinstance(trend, str) else contrast or groups.group_by
     if design is not None and contrast is None and not isinstance(trend, str):
         used = formula_columns(design, samples)
-        column = column if column in used or not used else used[-1]
+        names_groups = bool(trend or among) or any(name in groups.fits for name in pair)
+        if used and not (names_groups and column in used):
+            column = used[-1]
     if column not in samples:
         raise InputError(f"there is no column {column!r} to test. {known_columns(samples)}")
     if len(blank := samples.index[samples[column].isna()]):
