@@ -77,7 +77,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("sampling parameters").add_argument
     point: dict[str, Any] = {"nargs": 2, "type": number(float)}
     add("--at", metavar=("LOG10_C_U", "LOG10_LAMBDA_S"), help="fit at this point and scan nothing", **point)
-    add("--grid", nargs=2, metavar="N", type=number(int, 1), default=(20, 21), help="points (default: 20 21)")
+    add(
+        "--grid",
+        nargs=2,
+        metavar="N",
+        type=number(int, 1),
+        help="points (default: 20 21, on a sample of the genes)",
+    )
     add(
         "--limits",
         nargs=4,

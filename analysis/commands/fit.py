@@ -48,12 +48,15 @@ def run(job: Job, args: Namespace) -> None:
     job.write_table(genes, "genes.csv")
     job.write_table(_landscape(whole, result), "landscape.csv")
     sampling, settings = result.sampling, next(iter(fits.values())).settings
+    scan = None if whole is None else whole.scan
     summary = {
         "log10_c_u": sampling.log10_c_u,
         "log10_lambda_s": sampling.log10_lambda_s,
         "exponent": sampling.exponent,
         "sampling_status": sampling.status,
         "sampling_covariance": sampling.covariance,
+        "landscape_genes": None if scan is None else scan.votes.sum(),
+        "landscape_is_sample": scan is not None and scan.sampled,
         "size_factors": settings.size_factors,
         "unspliced_share": settings.unspliced_share,
         "barcodes": len(inputs.totals),
@@ -82,7 +85,7 @@ def _options(args: Namespace) -> dict[str, Any]:
         "noise": args.noise,
         "procedure": args.procedure,
         "at": tuple(args.at) if args.at else None,
-        "grid": tuple(args.grid),
+        "grid": tuple(args.grid) if args.grid else None,
         "limits": (tuple(args.limits[:2]), tuple(args.limits[2:])) if args.limits else None,
         "landscape": not args.no_landscape,
         "exponent": None if args.exponent == "free" else args.exponent,

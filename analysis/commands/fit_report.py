@@ -216,8 +216,10 @@ def _capture(report: Report, inputs: FitInputs, genes: pd.DataFrame, fit: Fit) -
     if fit.landscape is not None and len(fit.landscape) > 1:
         panels["landscape"] = partial(plots.landscape, fit=fit, colorbar=False)
         caption += (
-            " Last, how well each pair of capture rates explains all genes: darker is better, the best 5% "
+            " Last, how well each pair of capture rates explains the genes: darker is better, the best 5% "
             "are yellow, and the cross is the pair used, with its 95% region if it has one. A long valley "
             "means that capture and burst size trade off."
         )
+        if fit.scan is not None and fit.scan.sampled:
+            caption += f" It is drawn from a sample of {fit.scan.votes.sum()} genes, and the cross from all."
     report.figure(panels, caption, size=(2.2, 2.3))

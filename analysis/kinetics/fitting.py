@@ -39,7 +39,7 @@ def fit(
     noise: NoiseName = "length",
     procedure: Procedure = "default",
     at: Sequence[float] | None = None,
-    grid: Sequence[int] = (20, 21),
+    grid: Sequence[int] | None = None,
     limits: Limits | None = None,
     landscape: bool = True,
     exponent: float | None = 1.0,
@@ -76,9 +76,10 @@ def fit(
         (log10 C_u, log10 λ_s): fit there, with no search.
     grid, limits
         The number of points and the log10 range of each axis of the landscape. The limits also bound the
-        continuous estimate, and default to the paper's.
+        continuous estimate, and default to the paper's. A given grid is scanned with every voting gene. None
+        is the paper's 20 x 21 with a sample of at most 200 of them, or with all in the published procedure.
     landscape
-        False skips the grid scan, which takes most of the time.
+        False skips the grid scan.
     exponent
         α in λ_u = C_u L^α; None estimates it.
     covariate

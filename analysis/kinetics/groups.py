@@ -116,7 +116,7 @@ def fit_groups(
     noise: NoiseName = "length",
     procedure: Procedure = "default",
     at: Sequence[float] | None = None,
-    grid: Sequence[int] = (20, 21),
+    grid: Sequence[int] | None = None,
     limits: Limits | None = None,
     landscape: bool = True,
     exponent: float | None = 1.0,

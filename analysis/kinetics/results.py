@@ -75,12 +75,15 @@ class Scan:
         (points, genes): Kullback-Leibler divergence of the fit from the data, in nats.
     votes
         (genes,): whether the gene counts towards the landscape. By default the others are not scanned (NaN).
+    sampled
+        Whether these are only a sample of the genes that gave the sampling point.
     """
 
     points: np.ndarray
     estimates: np.ndarray
     kld: np.ndarray
     votes: np.ndarray
+    sampled: bool = False
 
 
 @stored("kinetics.Fit")

@@ -37,6 +37,15 @@ def test_truth_is_recovered_with_or_without_the_landscape(study):
     pd.testing.assert_frame_equal(quick.genes, result.genes)
 
 
+def test_the_default_landscape_is_of_a_sample_and_leaves_the_estimates_alone(study, monkeypatch):
+    monkeypatch.setattr("analysis.kinetics.estimation.location._FEW_FITS", 0)
+    sample, whole = fit(study, grid=None), fit(study, grid=(20, 21))
+    assert (sample.scan.sampled, whole.scan.sampled) == (True, False)
+    assert sample.scan.votes.sum() == 40 < whole.scan.votes.sum()
+    np.testing.assert_allclose(sample.scan.kld[:, sample.scan.votes], whole.scan.kld[:, sample.scan.votes])
+    pd.testing.assert_frame_equal(sample.genes, whole.genes)
+
+
 def test_the_published_point_is_the_lowest_of_the_landscape(study):
     result = fit(study, procedure="published")
     best = result.landscape.loc[result.landscape["kld"].idxmin()]

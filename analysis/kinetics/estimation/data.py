@@ -90,8 +90,3 @@ def capture_slopes(log_lengths: np.ndarray) -> np.ndarray:
     slopes = np.tile(np.eye(2, 3), (len(log_lengths), 1, 1))
     slopes[:, 0, 2] = log_lengths
     return slopes
-
-
-def largest_counts(histograms: Histograms) -> np.ndarray:
-    """(genes, 2): the largest unspliced and spliced count."""
-    return np.maximum.reduceat(histograms.states[:, :2], histograms.gene_starts)

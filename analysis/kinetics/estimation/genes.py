@@ -12,7 +12,7 @@ from analysis.kinetics.core.goodness import goodness_of_fit
 from analysis.kinetics.core.mixture import probabilities
 from analysis.kinetics.core.solution import EVERY_START, THETA, Solution, solve, vectors
 from analysis.kinetics.core.workers import Workers
-from analysis.kinetics.estimation.burst_limits import upper_limits
+from analysis.kinetics.estimation.burst_limits import SURELY_BURSTY, upper_limits
 from analysis.kinetics.estimation.data import MEANS, Data, capture_slopes
 from analysis.kinetics.results import Fit, Sampling
 
@@ -63,7 +63,8 @@ def fit_genes(data: Data, sampling: Sampling, workers: Workers, theta: np.ndarra
         columns |= {name: best[:, p], f"{name}_se": errors[:, p], f"{name}_se_fixed": fixed_errors[:, p]}
     limits = np.full(len(best), np.nan)
     if data.has_bursts and not data.published:
-        limits = columns["log10_b_upper"] = upper_limits(data, solution, fixed_errors[:, 0], workers)
+        doubtful = data.votes & ~rejected & ~(fixed_errors[:, 0] < SURELY_BURSTY)
+        limits = columns["log10_b_upper"] = upper_limits(data, solution, doubtful, workers)
     columns |= {
         "log_likelihood": solution.log_likelihood,
         "kld": -solution.log_likelihood / histograms.n_cells - histograms.entropy,
@@ -74,7 +75,7 @@ def fit_genes(data: Data, sampling: Sampling, workers: Workers, theta: np.ndarra
     means, bounds = histograms.means, np.column_stack([data.problem.lower, data.problem.upper])[THETA]
     near_bound = np.abs(best[..., None] - bounds).min(axis=2) < _NEAR_BOUND * np.ptp(model.box, axis=1)
     reasons = {  # a gene's status is the first that holds
-        "low_expression": means.sum(axis=1) * histograms.n_cells < _FEWEST_UMIS,
+        "low_expression": histograms.totals.sum(axis=1) < _FEWEST_UMIS,
         "no_unspliced": means[:, 0] == 0,
         "no_spliced": means[:, 1] == 0,
         "not_converged": ~(solution.promised < 0.01),

@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.kinetics.core.scan import scan_genes
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.counts.selection import well_measured
-from analysis.kinetics.estimation.data import Data, largest_counts
+from analysis.kinetics.estimation.data import Data
 from analysis.kinetics.estimation.genes import fit_genes
+from analysis.kinetics.estimation.grid import scan_grid
 from analysis.kinetics.estimation.options import EXPONENT_RANGE, Limits, Options
 from analysis.kinetics.estimation.sampling_point import PointSearch, total
 from analysis.kinetics.results import Fit, Sampling, Scan
 
 logger = logging.getLogger(__name__)
 
-MOST_SCAN_FITS = 50_000_000
+_FEW_FITS, _FEWEST_GENES = 200, 40  # in the default landscape
 _MOST_VOTING_SAMPLES = 24
 _FEWEST_VOTERS = 10
 _FEWEST_UMIS = 30  # of each species, for a gene to vote in a sample
@@ -81,10 +81,10 @@ def _voters(samples: list[Data]) -> dict[Data, np.ndarray]:
     high one among a few cells would pick the genes that happen to look bursty there.
     """
     samples = sorted(samples, key=lambda data: -data.histograms.n_cells)[:_MOST_VOTING_SAMPLES]
-    own = [pd.DataFrame(largest_counts(data.histograms), data.histograms.genes) for data in samples]
+    own = [pd.DataFrame(data.histograms.shapes - 1, data.histograms.genes) for data in samples]
     largest, votes = pd.concat(own).groupby(level=0).max(), []
     for histograms in (data.histograms for data in samples):
-        enough = histograms.means.min(axis=1) * histograms.n_cells >= _FEWEST_UMIS
+        enough = histograms.totals.min(axis=1) >= _FEWEST_UMIS
         votes.append(enough & well_measured(histograms.means, largest.loc[histograms.genes].to_numpy()))
     if samples[0].published or sum(map(np.count_nonzero, votes)) < _FEWEST_VOTERS:
         votes = [data.votes for data in samples]
@@ -117,48 +117,28 @@ class _Finder:
     def _centre(self) -> float:
         return float(np.concatenate([data.log_lengths[rows] for data, rows in self.voters.items()]).mean())
 
-    def _scan_sample(self, data: Data, exponent: float, axes: list[np.ndarray]) -> np.ndarray:
-        """(points, genes, 4): the log10 parameters and the log-likelihood."""
-        starts = int(self.options.starts)
-        shifts, arguments = exponent * data.log_lengths, (data.problem, *axes, starts)
-        evaluations = len(axes[0]) * len(axes[1]) * (2 + 6 * starts)
-        packed = self.workers.map(
-            scan_genes, data.histograms, shifts, *arguments, evaluations=evaluations, label="Landscape"
-        )
-        return packed.reshape(len(packed), -1, 4).transpose(1, 0, 2)
+    def _voting(self) -> list[Data]:
+        return [data.take(rows) for data, rows in self.voters.items()]
 
-    def _scan(self, exponent: float) -> tuple[Scan, np.ndarray]:
-        """The scan, in which samples count by their cells, and the summed log-likelihood at each point."""
-        grid = self.options.grid
-        if (
-            sum(map(len, self.voters.values())) * grid[0] * grid[1] * (1 + self.options.starts)
-            > MOST_SCAN_FITS
-        ):
-            raise InputError(f"genes x grid points x starts must not exceed {MOST_SCAN_FITS:,}")
-        axes = [
-            np.linspace(*ends, count) if count > 1 else np.array([np.mean(ends)])
-            for ends, count in zip(self.limits(exponent), grid, strict=True)
-        ]
-        points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
-        sums, cells = np.zeros((len(points), len(self.genes), 4)), np.zeros(len(self.genes))
-        totals = np.zeros(len(points))
-        for data, rows in self.voters.items():
-            voting = data.take(rows)
-            fits, n_cells = self._scan_sample(voting, exponent, axes), data.histograms.n_cells
-            totals += fits[..., 3].sum(axis=1)
-            fits[..., 3] = -fits[..., 3] / n_cells - voting.histograms.entropy
-            columns = pd.Index(self.genes).get_indexer(voting.histograms.genes)
-            sums[:, columns[columns >= 0]] += n_cells * fits[:, columns >= 0]
-            cells[columns[columns >= 0]] += n_cells
-        scanned = np.where(cells > 0, 1, np.nan)
-        kld = sums[..., 3] * scanned / sum(data.histograms.n_cells for data in self.voters)
-        estimates = sums[..., :3][..., data.model.free] / (cells * scanned)[:, None]
-        return Scan(points, estimates, kld, cells > 0), totals
+    def _few(self) -> list[Data] | None:
+        """A few of the voting genes, spread evenly over their lengths; None if there are no more."""
+        voting = self._voting()
+        lengths = pd.concat([pd.Series(data.log_lengths, data.histograms.genes) for data in voting])
+        ranked = lengths.groupby(level=0).first().sort_values(kind="stable").index
+        wanted = max(_FEW_FITS // len(voting), _FEWEST_GENES)
+        if len(ranked) <= wanted:
+            return None
+        chosen = ranked[np.linspace(0, len(ranked) - 1, wanted).round().astype(int)]
+        rows = [np.flatnonzero(pd.Index(data.histograms.genes).isin(chosen)) for data in voting]
+        return [data.take(own) for data, own in zip(voting, rows, strict=True) if len(own)]
+
+    def _scan(self, samples: list[Data], exponent: float) -> tuple[Scan, np.ndarray]:
+        return scan_grid(samples, self.genes, self.limits(exponent), exponent, self.options, self.workers)
 
     def on_grid(self) -> Location:
         """The published way, for one sample."""
         [data], exponent = self.voters, self.options.power or 0.0
-        scan, totals = self._scan(exponent)
+        scan, totals = self._scan(self._voting(), exponent)
         c_u, lambda_s = scan.points[totals.argmax()].tolist()
         starts = {data: data.model.expand(scan.estimates[totals.argmax()])}
         return Location(Sampling(c_u, lambda_s, exponent, None, "grid"), self.limits(exponent), scan, starts)
@@ -168,18 +148,26 @@ class _Finder:
         first = 1.0 if power is None else power
         box = np.array([*self.limits(first), EXPONENT_RANGE if power is None else (first, first)])
         box[0] += first * centre
-        search = PointSearch(
-            [data.take(rows) for data, rows in self.voters.items()], centre, box, self.workers
-        )
+        search, few = PointSearch(self._voting(), centre, box, self.workers), self._few()
         start = np.array([*(box[:2] @ [0.3, 0.7]), first])
-        point, solutions = search.climb(start, search.visit(start, None))
+        if few:  # they lead the way, which saves about half of the passes over all genes
+            start, top_of_few = replace(search, samples=few).climb(start)
+        point, solutions = search.climb(start)
 
         scan = None
         if self.options.landscape:
-            scan, totals = self._scan(float(point[2]))
-            if totals.max() > total(solutions) + 1:  # a grid point shows that there is a higher top
+            if few and self.options.grid is None and not self.options.published:
+                (scan, totals), top = self._scan(few, float(point[2])), total(top_of_few)
+                scan = replace(scan, sampled=True)
+                logger.info(
+                    "The landscape shows a sample of %d genes; the point is from all. --grid scans them all.",
+                    scan.votes.sum(),
+                )
+            else:
+                (scan, totals), top = self._scan(search.samples, float(point[2])), total(solutions)
+            if totals.max() > top + 1:  # a grid point hints at a higher top
                 start = np.clip([*scan.points[totals.argmax()] + [point[2] * centre, 0], point[2]], *box.T)
-                point, solutions = search.climb(start, search.visit(start, None))
+                point, solutions = max((point, solutions), search.climb(start), key=lambda top: total(top[1]))
         between = search.disagreement(point, solutions)
         if between.any():
             logger.info(

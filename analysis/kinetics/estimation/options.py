@@ -23,7 +23,7 @@ class Options:
     noise: str
     procedure: str
     at: Sequence[float] | None
-    grid: Sequence[int]
+    grid: Sequence[int] | None
     limits: Limits | None
     landscape: bool
     exponent: float | None
@@ -39,7 +39,7 @@ class Options:
             )
         if self.exponent is not None and not EXPONENT_RANGE[0] <= self.exponent <= EXPONENT_RANGE[1]:
             raise InputError(f"the exponent must lie between {EXPONENT_RANGE[0]} and {EXPONENT_RANGE[1]}")
-        if len(grid) != 2 or min(grid) < 1 or grid[0] * grid[1] > MOST_GRID_POINTS:
+        if grid is not None and (len(grid) != 2 or min(grid) < 1 or grid[0] * grid[1] > MOST_GRID_POINTS):
             raise InputError(
                 f"the grid must be two positive numbers, with at most {MOST_GRID_POINTS:,} points"
             )

@@ -15,7 +15,7 @@ from analysis.kinetics.counts.selection import Genes, candidates, past_limits, r
 from analysis.kinetics.counts.sizes import Factors, SizeFactors, choose_factors
 from analysis.kinetics.counts.strata import stratify
 from analysis.kinetics.counts.tally import tally
-from analysis.kinetics.estimation.data import MEANS, Data, largest_counts
+from analysis.kinetics.estimation.data import MEANS, Data
 from analysis.kinetics.estimation.options import Options
 from analysis.kinetics.results import Settings
 
@@ -82,7 +82,7 @@ class Prepared:
         strata = [(rows, stratify(self.factors.values[rows])) for rows in samples]
         found = []
         for histograms in tally(self.counts, selected, strata):
-            table, too_high = self.table.iloc[selected].copy(), past_limits(largest_counts(histograms))
+            table, too_high = self.table.iloc[selected].copy(), past_limits(histograms.shapes - 1)
             table[MEANS] = histograms.means
             table.loc[too_high, "status"] = "count_limit"
             require_genes(table)

@@ -78,9 +78,9 @@ class PointSearch:
         by_gene = pd.DataFrame(np.einsum("gc,gce->ge", gradients, chain)).groupby(genes, sort=False).sum()
         return by_gene.to_numpy(), (chain.transpose(0, 2, 1) @ informations @ chain).sum(axis=0)
 
-    def climb(self, point: np.ndarray, solutions: Solutions) -> tuple[np.ndarray, Solutions]:
+    def climb(self, point: np.ndarray, solutions: Solutions | None = None) -> tuple[np.ndarray, Solutions]:
         """The top of the summed profile, and the genes' solutions there."""
-        radius = 0.5
+        solutions, radius = solutions or self.visit(point, None), 0.5
         for _ in range(40):
             gradients, information = self.slopes(solutions)
             gradient = gradients.sum(axis=0)
