@@ -36,6 +36,7 @@ FIGURES = {
     "bias_figure_2": "capture_model",
     "bias_slopes": "length_slopes",
     "bias_walkthrough_counts": "burst_size",
+    "bias_lineage": "lineage",
     "kim_figure_2": "noise_smfish",
     "kim_figure_5": "allelic_noise",
 }
