@@ -79,7 +79,8 @@ site: all  ## build the claims, notebooks, manual and API reference as a static 
 	@$(RUN) missing
 
 figures: $(READY)  ## rebuild the figures of the README and manual from real data
-	@$(MAKE) --file $(firstword $(MAKEFILE_LIST)) bias_walkthrough bias_fig1 bias_fig2 kim_fig2 kim_fig5 DATA=sample
+	@$(MAKE) --file $(firstword $(MAKEFILE_LIST)) DATA=sample \
+		bias_walkthrough bias_fig1 bias_fig2 bias_x5_lineage kim_fig2 kim_fig5
 	@$(BIN)/python -m analysis.replication --tier sample figures
 
 counts: $(READY) $(KB_READY)  ## rebuild DATASET=NAME of the paper tier from its reads

@@ -72,9 +72,10 @@ def read_inputs(job: Job, args: Namespace) -> FitInputs:
         with about(args.lengths):
             io.attach_lengths(adata, lengths, compact_genome=args.compact_genome)
     if args.noise == "length":
-        if lengths is None:
-            with about(source) if source else nullcontext():
-                check_lengths(adata.var["length"], compact_genome=args.compact_genome)
+        if args.compact_genome:
+            adata.uns["compact_genome"] = True
+        with about(source) if source else nullcontext():
+            check_lengths(adata.var["length"], compact_genome=bool(adata.uns.get("compact_genome")))
         if args.covariate not in adata.var:
             raise InputError(
                 "no poly(A) counts were given: run scnoise lengths --fasta, and use it for --lengths"

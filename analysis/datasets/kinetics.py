@@ -52,6 +52,8 @@ def counts(
     _describe_genes(adata, table, compact_genome)
     if adata.var["length"].isna().all():
         raise InputError(f"{counts} has no gene lengths: add a GTF or a table to its files, as `lengths`")
+    if compact_genome:
+        adata.uns["compact_genome"] = True
     check_lengths(adata.var["length"], compact_genome=compact_genome)
     if labels:
         table = io.read_labels(labels)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from analysis import io
+from analysis import io, kinetics
 from analysis.errors import InputError
 from analysis.kinetics.results import Sampling
 
@@ -107,6 +107,16 @@ def test_results_stored_in_format_1_still_open():
     assert stored[1].genes.index.equals(fit.genes.index)
     assert stored[3].noise.eta > 0
     assert stored[4].check.verdict == "holds"
+
+
+def test_fits_stored_in_format_1_can_still_be_compared_and_refitted():
+    groups, comparison, *_ = io.load(Path(__file__).with_name("data") / "format_1.zip")
+    again = kinetics.compare(groups, comparison.first, comparison.second)
+    assert again.genes.index.equals(comparison.genes.index)
+    assert again.genes["p_value"].notna().any()
+    stored = groups.pooled.retained["log_likelihood"]
+    refitted = kinetics.refit(groups.pooled).genes.loc[stored.index, "log_likelihood"]
+    assert refitted.to_numpy() == pytest.approx(stored.to_numpy(), abs=0.01)
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):

@@ -175,3 +175,12 @@ def test_the_split_of_variation_sums_to_table_1(study):
         table = moments(theta, noise, (TRUTH[0] + np.log10(gene["length"]), TRUTH[1]))
         total = split.filter(regex=f"cv2_({sources})_spliced").sum()
         assert total == pytest.approx(table.var_s / table.mean_s**2, rel=1e-3)
+
+
+def test_transcript_lengths_are_refused_unless_the_genome_is_compact():
+    adata = kinetics.simulate_dataset(60, 100, rng=0)
+    adata.var["length"] = np.linspace(500, 4000, 60)
+    with pytest.raises(InputError, match="transcript lengths"):
+        fit(adata, at=(-4.5, -1))
+    adata.uns["compact_genome"] = True
+    assert fit(adata, at=(-4.5, -1)).genes["log10_b"].notna().any()

@@ -14,7 +14,7 @@ from analysis.io.files import PathLike, extension, reading
 from analysis.io.genomics.annotation import ANNOTATIONS, read_annotation
 from analysis.io.text.delimited import read_table
 from analysis.io.text.numbers import MISSING, is_number, numbers
-from analysis.kinetics.counts.checks import check_length_units
+from analysis.kinetics.counts.checks import check_spans
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,6 @@ _LENGTH = ("gene_length", "gene_length_bp", "genomic_length", "span", "length", 
 _START = ("gene_start_bp", "gene_start", "start_position", "start")
 _END = ("gene_end_bp", "gene_end", "end_position", "end", "stop")
 _MIN_MATCHED = 0.2
-_ENOUGH_GENES = 50
-_LONG_TRANSCRIPT = 15_000  # bp: under 1% of mammalian transcripts are longer, but a third of the genes are
 
 
 def read_lengths(path: PathLike, *, min_run: int = 5) -> pd.DataFrame:
@@ -108,7 +106,8 @@ def attach_lengths(adata: AnnData, lengths: pd.DataFrame, *, compact_genome: boo
     it is what tells human from mouse. A name listed with different lengths gets none.
 
     Lengths that look like those of transcripts are refused. `compact_genome` allows them, for species such
-    as yeast and Arabidopsis whose genes really are that short.
+    as yeast and Arabidopsis whose genes really are that short, and tells the fit so through
+    ``adata.uns["compact_genome"]``.
     """
     keys = pd.Series(adata.var_names, dtype=object)
     symbols = pd.Series(adata.var["symbol"].to_numpy(dtype=object)) if "symbol" in adata.var else keys
@@ -146,9 +145,10 @@ def attach_lengths(adata: AnnData, lengths: pd.DataFrame, *, compact_genome: boo
     if (shared := (rows >= 0) & pd.Series(rows).duplicated().to_numpy()).any():
         log.info("Given the length of another gene with the same symbol: %s.", names.listed(keys[shared]))
     chosen = lengths.reset_index(drop=True).reindex(rows)
-    check_lengths(
-        chosen["length"].set_axis(keys), compact_genome=compact_genome or "genomic" in lengths.attrs
-    )
+    compact_genome = compact_genome or "genomic" in lengths.attrs
+    check_lengths(chosen["length"].set_axis(keys), compact_genome=compact_genome)
+    if compact_genome:
+        adata.uns["compact_genome"] = True
     for column in chosen.columns.intersection(["length", "poly_a"]):
         adata.var[column] = chosen[column].to_numpy(dtype=float)
     if (
@@ -167,11 +167,4 @@ def check_lengths(lengths: pd.Series, *, compact_genome: bool = False) -> None:
         raise InputError("no gene has a length. Give --lengths, or use --noise poisson, which needs none")
     if known.min() <= 0:
         raise InputError(f"gene {known.idxmin()!r} has a length of {known.min():g}")
-    check_length_units(known)
-    median, long = known.quantile([0.5, 0.95])
-    if len(known) >= _ENOUGH_GENES and median < 6_000 and long < _LONG_TRANSCRIPT and not compact_genome:
-        raise InputError(
-            f"these look like transcript lengths: 95% are under {long:,.0f} bp. The genomic span, introns "
-            "included, is needed; give the GTF to --lengths. If the species' genes really are this short, "
-            "add --compact-genome"
-        )
+    check_spans(known, compact_genome=compact_genome)

@@ -10,14 +10,24 @@ from analysis.kinetics.counts.layers import Counts
 
 logger = logging.getLogger(__name__)
 
+_ENOUGH_GENES = 50
+_LONG_TRANSCRIPT = 15_000  # bp: under 1% of mammalian transcripts are longer, but a third of the genes are
 _FEWEST_SPARSE_GENES = 20
 _SURELY_READS, _PERHAPS_READS = 5.0, 2.0  # see `counts_per_molecule`
 
 
-def check_length_units(lengths: pd.Series) -> None:
-    """Refuse gene lengths that cannot be base pairs."""
-    if (known := lengths.dropna()).size and known.median() < 100:
-        raise InputError(f"the median gene length is {known.median():g}; give base pairs, not kb or logs")
+def check_spans(lengths: pd.Series, *, compact_genome: bool) -> None:
+    """Refuse gene lengths that cannot be genomic spans in base pairs."""
+    known = lengths.dropna()
+    median, long = known.quantile([0.5, 0.95])
+    if median < 100:
+        raise InputError(f"the median gene length is {median:g}; give base pairs, not kb or logs")
+    if len(known) >= _ENOUGH_GENES and median < 6_000 and long < _LONG_TRANSCRIPT and not compact_genome:
+        raise InputError(
+            f"these look like transcript lengths: 95% are under {long:,.0f} bp. The genomic span, introns "
+            "included, is needed; give the GTF to --lengths. If the species' genes really are this short, "
+            "add --compact-genome, or set adata.uns['compact_genome'] = True"
+        )
 
 
 def check_layer_order(counts: Counts, lengths: pd.Series) -> None:

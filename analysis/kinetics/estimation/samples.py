@@ -53,9 +53,9 @@ class Prepared:
         """`samples` parts the cells, by position, into those that will be fitted apart."""
         by_length = options.capture.by_length
         table = candidates(counts, genes, options.covariate if by_length else None, options.published)
-        usual_range = options.searches and options.limits is None  # which is for UMIs and base pairs
-        if by_length and usual_range and options.covariate == "length":
-            checks.check_length_units(table["length"])
+        usual_range = options.searches and options.limits is None  # which is for UMIs
+        if by_length and options.covariate == "length":
+            checks.check_spans(table["length"], compact_genome=bool(counts.adata.uns.get("compact_genome")))
         if by_length:
             checks.check_layer_order(counts, table["length"])
         if options.capture.limits is not None:
