@@ -1,6 +1,6 @@
 """What `compare` calls where nothing differs, and what it finds where something does.
 
-Name sections to run only those: libraries, splits, designs, planted, lineage.
+Name sections to run only those: libraries, splits, designs, planted, among_real, lineage.
 """
 
 import sys
@@ -172,6 +172,44 @@ def planted():
         show_power("  any difference", kinetics.compare(groups), names)
 
 
+def among_real():
+    """A tenth of the real genes are redrawn from their own fits, with b, β and γ doubled in one group."""
+    cells, rng = allen("L5 IT"), np.random.default_rng(0)
+    c01, f08 = (
+        rng.permutation(np.flatnonzero(cells.obs["library"] == name))[:2000] for name in ("C01", "F08")
+    )
+    both = np.concatenate([c01, f08])
+    for label, rows in (("random halves", rng.permutation(both)), ("two libraries", both)):
+        adata = cells[rows].copy()
+        adata.obs["group"] = np.repeat(["A", "B"], 2000)
+        whole, factors = kinetics.fit(adata, landscape=False, progress=False), kinetics.cell_factors(adata)
+        (log10_c_u, log10_lambda_s), found = whole.sampling.point, []
+        for start in range(0, len(whole.retained) - 7, 8):
+            layers = {name: adata.layers[name].toarray() for name in ("unspliced", "spliced")}
+            genes = whole.retained.iloc[start : start + 8]
+            for gene, row in genes.iterrows():
+                for group, fold in (("A", 1), ("B", 2)):
+                    own = (adata.obs["group"] == group).to_numpy()
+                    drawn = kinetics.simulate_counts(
+                        row[PARAMETERS].to_numpy(float) + np.log10(fold),
+                        2000,
+                        capture=(log10_c_u + np.log10(row["length"]), log10_lambda_s),
+                        size_factors=factors[own].to_numpy(),
+                        rng=rng,
+                    )
+                    for layer, counts in zip(layers.values(), drawn, strict=True):
+                        layer[own, adata.var_names.get_loc(gene)] = counts
+            changed = anndata.AnnData(obs=adata.obs, var=adata.var, layers=layers)
+            groups = fit(changed, "group", at=whole.sampling.point, size_factors=factors)
+            found.append(kinetics.compare(groups).genes.loc[genes.index].query("status == 'ok'"))
+        table = pd.concat(found)
+        print(
+            f"twofold size at constant mean among real genes, {label}: of {len(table)} genes,"
+            f" {(table['q_value'] <= 0.05).mean():.1%} called, {(table['p_value'] < 0.05).mean():.1%} below"
+            f" P = 0.05 and {(table['q_value_cells'] <= 0.05).mean():.1%} called at the level of cells"
+        )
+
+
 def lineage():
     adata = Study("sample").counts("pancreas")
     groups = fit(adata[adata.obs["cell_type"].isin(LINEAGE)].copy(), "cell_type")
@@ -185,6 +223,8 @@ def lineage():
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (libraries, splits, designs, planted, lineage)}
+    sections = {
+        section.__name__: section for section in (libraries, splits, designs, planted, among_real, lineage)
+    }
     for name in sys.argv[1:] or sections:
         sections[name]()

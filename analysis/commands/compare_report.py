@@ -16,17 +16,16 @@ from analysis.kinetics.statuses import MEANINGS
 _HEAT_MAP_GENES, _HEAT_MAP_GROUPS = 30, 40
 
 COLUMNS = {
-    "change": "The simplest cause of the change; see the table of changes.",
+    "change": " ".join(f"{name}: {meaning}" for name, meaning in CHANGES.items()),
     "group": "The group that stands out most. The fold changes are its own over the other groups'.",
     "q_value": "The lowest false discovery rate at which the gene would be called.",
     "log2_fold_size": "Change in burst size: 1 is twice as large, −1 half. Shrunken, with its 95% interval.",
     "log2_fold_shape": "Change in the shape of the extrinsic model: the higher, the less cells differ.",
     "log2_fold_frequency": "Change in burst frequency, if splicing and degradation did not both change.",
     "log2_fold_mean": "Change in the mean spliced count, less what most genes share.",
-    "log2_fold_degradation": "Change in the degradation rate, if the splicing rate stayed the same.",
-    "log2_fold_splicing": "Change in the splicing rate; given where that is the cause.",
     "q_value_cells": "The q-value for these very cells, with no allowance for how samples differ.",
 }
+_BRIEF_COLUMNS = {name: text for name, text in COLUMNS.items() if name not in ("group", "q_value_cells")}
 _UNTESTED = MEANINGS | {
     "ok": "tested",
     "poor_fit": "the counts of a group do not follow the model, so its fit is no evidence",
@@ -52,7 +51,12 @@ def compare_report(groups: GroupFits, result: Comparison, symbols: pd.Series | N
         if len(result.samples) == 2:
             columns |= {f"status_{name}": f"The status of the fit in {name}." for name in result.samples}
         called = ~tested["change"].isin(UNCALLED)
-        report.table(tested, "The tested genes; genes.csv lists every gene.", columns=columns, called=called)
+        report.table(
+            tested,
+            "The tested genes; genes.csv has every gene, and more columns.",
+            columns=columns,
+            called=called,
+        )
     if result.contrasts is not None:
         report.heading("Each group against the rest, and each pair")
         _add_contrasts(report, result.contrasts)
@@ -65,12 +69,13 @@ def _add_lookup(report: Report, groups: GroupFits, result: Comparison, first: st
     """A gene's row for each sample, under one for the test. A gene that was never fitted has only that."""
     keys = [key for own in result.samples.values() for key in own]
     fits = {g if groups.replicate is None else f"{g}, {r}": groups.fits[g][r] for g, r in keys}
-    rows = [result.genes.filter(["change", "q_value", "status"]).assign(sample="comparison")]
+    rows = [result.genes.assign(sample="comparison")]
     for name, fit in fits.items():
         fitted = natural_table(fit.genes.loc[fit.histograms.genes])
         rows.append(fitted.drop(columns="p_value").assign(sample=name))
-    columns = {name: COLUMNS[name] for name in ("change", "q_value")} | NATURAL_COLUMNS
-    columns |= {f"mean_{kind}": f"Mean {kind} UMIs in a cell." for kind in ("unspliced", "spliced")}
+    columns = _BRIEF_COLUMNS | {
+        name: NATURAL_COLUMNS[name] for name in ("burst_size", "burst_frequency", "shape")
+    }
     report.heading("Look up a gene")
     report.lookup(
         pd.concat(rows),
@@ -98,7 +103,7 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
                 for name in measured
             },
             f"Evidence against log₂ fold change, {result.second} over {result.first}. Genes called for that "
-            "change are circled.",
+            "change are circled in colour, and those called for another are dark.",
         )
     if "size" in measured:
         report.figure(
@@ -127,17 +132,8 @@ def _add_contrasts(report: Report, contrasts: pd.DataFrame) -> None:
     counts = flags.groupby(np.asarray(contrasts["contrast"]), sort=False).sum().rename_axis("contrast")
     report.table(counts, "Genes in each contrast. One false discovery rate holds over all of them together.")
     if called.any():
-        shown = [
-            "change",
-            "q_value",
-            "log2_fold_size",
-            "log2_fold_shape",
-            "log2_fold_frequency",
-            "log2_fold_mean",
-        ]
         report.table(
             contrasts[called].sort_values("p_value"),
             "The calls; contrasts.csv lists every gene in every contrast.",
-            columns={"contrast": "Fold changes are of the first name over the second."}
-            | {name: COLUMNS[name] for name in shown},
+            columns={"contrast": "Fold changes are of the first name over the second."} | _BRIEF_COLUMNS,
         )

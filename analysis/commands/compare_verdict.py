@@ -10,6 +10,14 @@ _TESTS = {
     "published": "Welch's t-test of each parameter across replicates, as in the paper",
     "likelihood ratio": "likelihood ratios, widened by the variance between samples that most genes show",
 }
+_CAUSES = {
+    "size": "in burst size",
+    "shape": "in shape",
+    "frequency": "in burst frequency",
+    "both": "in size and frequency",
+    **dict.fromkeys(["splicing", "degradation"], "in splicing or degradation"),
+    **dict.fromkeys(["several", "unresolved"], "for mixed or unclear reasons"),
+}
 _LARGE_SHIFT = 0.5  # log2
 
 
@@ -30,11 +38,11 @@ def _rule(result: Comparison) -> str:
 
 def finding(result: Comparison) -> str:
     """The answer."""
-    kinds = ", ".join(f"{kind}: {n:,}" for kind, n in result.changed["change"].value_counts().items())
-    tested = (result.genes["status"] == "ok").sum()
-    return f"{len(result.changed):,} of {tested:,} tested genes changed {_rule(result)}" + (
-        f" ({kinds})." if kinds else "."
-    )
+    tested, called = (result.genes["status"] == "ok").sum(), result.changed["change"]
+    text = f"{len(called):,} of {tested:,} tested genes changed {_rule(result)}"
+    counts = called.map(_CAUSES).value_counts()
+    parts = [f"{counts[cause]:,} {cause}" for cause in dict.fromkeys(_CAUSES.values()) if cause in counts]
+    return f"{text}: {', '.join(parts)}." if parts else f"{text}."
 
 
 def methods(result: Comparison) -> str:

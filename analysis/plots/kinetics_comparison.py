@@ -107,7 +107,9 @@ def constant_mean_frame(ax: Axes) -> None:
 
 
 def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
-    """Evidence against fold change, with the called genes circled and the top ones named (Fig. 4d).
+    """Evidence against fold change, with the top genes named (Fig. 4d).
+
+    Genes that are called for this change are circled, and those called for another are dark.
 
     Parameters
     ----------
@@ -127,9 +129,11 @@ def volcano(ax: Axes, comparison: Comparison, parameter: str) -> None:
     if fold.isna().all():
         return no_data(ax, f"No gene was tested for {FOLDS[parameter]}")
     height = -np.log10(p_value.clip(lower=1e-300))
-    dots(ax, fold[~called], height[~called], style.GREY)
+    changed = called | fold.index.isin(comparison.changed.index)
+    dots(ax, fold[~changed], height[~changed], style.LIGHT_GREY)
+    dots(ax, fold[changed & ~called], height[changed & ~called], style.GREY)
     name_points(ax, fold, height, fold.index)
-    top = height[called].nlargest(MOST_LABELS).index
+    top = height[changed].nlargest(MOST_LABELS).index
     label_genes(ax, fold[top], height[top], top)
     for side, name, color in (
         (fold < 0, comparison.first, style.ORANGE),

@@ -30,16 +30,16 @@ def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
     columns = ["log2_fold_size", "log2_fold_frequency"]
     genes = comparison.genes.dropna(subset=columns).sort_values("p_value")
     size, frequency = (genes[name] for name in columns)
-    layers = {
-        "not called": (genes["change"].isin(UNCALLED), style.LIGHT_GREY),
-        "other cause": (~genes["change"].isin([*UNCALLED, *CAUSES]), style.GREY),
+    called = {
+        "other or unclear": (~genes["change"].isin([*UNCALLED, *CAUSES]), style.GREY),
         **{cause: (genes["change"] == cause, COLORS[cause]) for cause in CAUSES},
     }
-    for name, (rows, color) in layers.items():
+    uncalled = {"not called": (genes["change"].isin(UNCALLED), style.LIGHT_GREY)}
+    for name, (rows, color) in (uncalled | called).items():
         dots(
             ax, size[rows], frequency[rows], color, genes=genes.index[rows], label=f"{name} ({rows.sum():,})"
         )
-    top = genes[genes["change"].isin(CAUSES)].groupby("change").head(MOST_LABELS // 2).index
+    top = [gene for rows, _ in called.values() for gene in genes.index[rows][: MOST_LABELS // 2]]
     label_genes(ax, size[top], frequency[top], top)
     constant_mean_frame(ax)
     ax.legend(loc="lower left", fontsize=6.5, labelspacing=0.2, handlelength=1, borderaxespad=0.1)

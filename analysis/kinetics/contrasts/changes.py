@@ -8,10 +8,10 @@ from analysis.kinetics.contrasts.regression import Effect
 CHANGES = {
     "size": "Bursts changed in size.",
     "shape": "The shape of the extrinsic model changed.",
-    "frequency": "Bursts changed in frequency: β/k and γ/k moved together.",
+    "frequency": "Bursts changed in frequency: both counts moved alike, and burst size did not.",
     "both": "Bursts changed in both size and frequency.",
-    "splicing": "β/k alone changed: the unspliced count moved, and the spliced did not.",
-    "degradation": "γ/k alone changed: the spliced count moved, and the unspliced did not.",
+    "splicing": "The splicing rate changed: the unspliced count moved, and the spliced did not.",
+    "degradation": "The degradation rate changed: the spliced count moved, and the unspliced did not.",
     "several": "More than one thing changed, other than just size and frequency.",
     "unresolved": "Something changed, but two causes explain it about equally well.",
     "none": "No change was found.",
