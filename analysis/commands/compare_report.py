@@ -96,20 +96,22 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
         for name in ("size", "shape", "frequency", "mean")
         if tested.get(f"log2_fold_{name}", pd.Series()).notna().any()
     ]
+    ratio = "in the group that stands out most, over the rest"
     if result.question != "any":
+        ratio = f"{result.second} over {result.first}"
         report.figure(
             {
                 f"volcano_{name}": partial(pairs.volcano, comparison=result, parameter=name)
                 for name in measured
             },
-            f"Evidence against log₂ fold change, {result.second} over {result.first}. Genes called for that "
+            f"Evidence against log₂ fold change, {ratio}. Genes called for that "
             "change are circled in colour, and those called for another are dark.",
         )
     if "size" in measured:
         report.figure(
             {"size_against_frequency": partial(changes_by_cause, comparison=result)},
-            "Each gene's change in burst size and frequency. On the diagonal the two cancel and the mean "
-            "stays the same; errors also lie along it.",
+            f"Each gene's change in burst size and frequency, {ratio}. On the diagonal the two cancel and "
+            "the mean stays the same; errors also lie along it.",
             size=(4.4, 3.4),
         )
     top = result.changed.index[:_HEAT_MAP_GENES]
@@ -121,7 +123,7 @@ def _add_figures(report: Report, result: Comparison, tested: pd.DataFrame) -> No
                 )
                 for name in measured
             },
-            "The top genes in each group, as log₂ over the gene's average. Grey could not be measured.",
+            "The top genes in each group, as log₂ over the gene's average. A cross could not be measured.",
             size=(1.7 + 0.18 * len(result.samples), 1 + 0.13 * len(top)),
         )
 

@@ -20,9 +20,7 @@ from analysis.plots.kinetics_comparison import FOLDS, MOST_LABELS, constant_mean
 CAUSES = ("size", "frequency", "both")
 COLORS = dict(zip(CAUSES, (style.ORANGE, style.TEAL, style.VIOLET), strict=True))
 _GENES_PER_CAUSE, _LONGEST_NAME = 10, 24
-_FALL_TO_RISE = LinearSegmentedColormap.from_list("changes", ["#1f4e79", "white", "#b2381a"]).with_extremes(
-    bad=style.LIGHT_GREY
-)
+_FALL_TO_RISE = LinearSegmentedColormap.from_list("changes", ["#1f4e79", "white", "#b2381a"])
 
 
 def changes_by_cause(ax: Axes, comparison: Comparison) -> None:
@@ -54,7 +52,7 @@ def group_heat_map(
     symbols: pd.Series | None = None,
     key: bool = True,
 ) -> None:
-    """Genes by groups, as log2 over each gene's average; grey where a group could not be measured.
+    """Genes by groups, as log2 over each gene's average; a cross could not be measured.
 
     Parameters
     ----------
@@ -70,6 +68,8 @@ def group_heat_map(
     colored = ax.pcolormesh(
         table.to_numpy(), cmap=_FALL_TO_RISE, vmin=-4, vmax=4, edgecolors="white", linewidth=0.3
     )
+    rows, columns = np.nonzero(table.isna().to_numpy())
+    ax.scatter(columns + 0.5, rows + 0.5, 7, style.GREY, marker="x", linewidths=0.4)
     _name_groups(ax, np.arange(table.shape[1]) + 0.5, comparison)
     names = [_name(gene, symbols) for gene in genes]
     ax.set_yticks(np.arange(len(table)) + 0.5, names, fontsize=6, fontstyle="italic")

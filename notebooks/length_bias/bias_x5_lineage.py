@@ -93,10 +93,10 @@ study.save(
 )
 
 # %% [markdown]
-# **a**, Each gene's change from the first stage to the last. On the diagonal, size and frequency cancel and
-# the mean stays the same. **b**, The most significant genes that change in size, in frequency and in both,
-# from top to bottom. Grey is a stage with too few counts, or a fit that was rejected. **c**, One gene
-# of each kind, with 95% intervals.
+# **a**, Each gene's change over the stages at which its bursts can be measured. On the diagonal, size and
+# frequency cancel and the mean stays the same. **b**, The most significant genes that change in size, in
+# frequency and in both, from top to bottom. A cross is a stage with too few counts, or a rejected fit. **c**,
+# One gene of each kind, with 95% intervals.
 #
 # ## How far this goes
 #

@@ -157,3 +157,9 @@ def test_only_weak_fold_changes_are_shrunk():
     folds = shrink(Effect(values, variances, np.full(3, np.inf)), variances, np.zeros(3))
     np.testing.assert_allclose(folds[""][:2], values[:2], rtol=0.03)
     assert abs(folds[""][2]) < 1.5 and folds["_low"][2] < 0 < folds["_low"][0]
+
+
+@pytest.mark.parametrize("name", ["cell.type", "0", "a` + {1 / 0} + `b", "ends in \\"])
+def test_a_column_of_any_name_is_not_read_as_a_formula(name):
+    design = make_design(samples(**{name: list("ABAB"), "library": list("xxyy")}), name)
+    assert (design.paired, design.levels) == (True, ["A", "B"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -104,6 +105,7 @@ def make_design(samples: pd.DataFrame, column: str, formula: str | None = None) 
                 "judge a change by: drop a term"
             )
         return design
+    samples, column = samples.rename(columns=_quotable), _quotable(column)
     group_by, replicate = samples.columns[:2]
     spanning = (samples.groupby(replicate, observed=True)[column].nunique() > 1).sum()
     fewest = samples[group_by if is_number(samples[column]) else column].value_counts().min()
@@ -112,6 +114,11 @@ def make_design(samples: pd.DataFrame, column: str, formula: str | None = None) 
             return _design(samples, column, _sum_of(replicate, column), guessed=True)
     several_groups = not spanning and samples[replicate].duplicated().any()
     return _design(samples, column, _sum_of(*[group_by] * int(several_groups), column), guessed=True)
+
+
+def _quotable(name: str) -> str:
+    """A column's name without the characters that would end its quotation in a formula."""
+    return re.sub(r"[`\\]", "_", str(name))
 
 
 def _sum_of(*columns: str) -> str:

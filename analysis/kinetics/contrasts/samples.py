@@ -13,7 +13,8 @@ def sample_table(groups: GroupFits) -> pd.DataFrame:
     """One row for each fit, by (group, replicate). The first two columns repeat those two."""
     keys = [(group, replicate) for group, fits in groups.fits.items() for replicate in fits]
     index = pd.MultiIndex.from_tuples(keys)
-    table = pd.DataFrame(keys, index, [groups.group_by, groups.replicate or "(replicate)"])
+    replicate = "(replicate)" if groups.replicate in (None, groups.group_by) else groups.replicate
+    table = pd.DataFrame(keys, index, [groups.group_by, replicate])
     if groups.covariates is not None:
         table = table.join(groups.covariates.drop(columns=table.columns, errors="ignore").reindex(index))
     return table.apply(lambda values: values if is_number(values) else _categories(values))
