@@ -1,11 +1,12 @@
 """Every feature's time through the command and the Python API, on a small and a large input.
 
 A command's time includes start-up, reading and its report; the API's is the computation alone, on data in
-memory. Kernels are compiled before anything is timed.
+memory. Kernels are compiled before anything is timed, except in the first fit.
 """
 
 import argparse
 import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,22 +18,22 @@ from functools import partial
 import pandas as pd
 
 from analysis import ase, io, kinetics, noise
-from analysis.cli import MODELS
 from analysis.kinetics.comparison import compare
 from analysis.kinetics.groups import fit_groups
+from analysis.kinetics.models import MODELS
 
 SIZES = {"small": (50, 600), "large": (1000, 10_000)}  # genes and cells of the kinetic counts
 SPIKE_IN_GENES = {"small": 200, "large": 20_000}
 AT = (-5.8, -0.75)
+SHOWN = ("bursty", "cir")  # the models that are also timed through the command
 FIT = "fit kinetic/counts.h5ad"
 FIXED = f"{FIT} --at {AT[0]} {AT[1]}"
 Feature = tuple[str | None, Callable[[], object] | None]
 
 
-def scnoise(arguments: str) -> None:
-    subprocess.run(
-        [sys.executable, "-m", "analysis.cli", *arguments.split()], check=True, capture_output=True
-    )
+def scnoise(arguments: str, **environment: str) -> None:
+    command = [sys.executable, "-m", "analysis.cli", *arguments.split()]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -50,14 +51,18 @@ def kinetic_features() -> dict[str, Feature]:
     io.save(replicated, "replicated")
     return {
         "read h5ad": (None, partial(io.read_counts, "kinetic/counts.h5ad")),
-        "fit, 20 x 21 grid": (FIT, fit),
+        "fit": (FIT, fit),
+        "fit, 20 x 21 grid": (f"{FIT} --grid 20 21", partial(fit, grid=(20, 21))),
         "fit, no landscape": (f"{FIT} --no-landscape", partial(fit, landscape=False)),
         "fit, free exponent": (
             f"{FIT} --no-landscape --exponent free",
             partial(fit, landscape=False, exponent=None),
         ),
         "fit, no noise": (f"{FIT} --noise none", partial(fit, noise="none")),
-        **{f"one point, {m}": (f"{FIXED} --model {m}", partial(fit, at=AT, model=m)) for m in MODELS},
+        **{
+            f"one point, {m}": (f"{FIXED} --model {m}" if m in SHOWN else None, partial(fit, at=AT, model=m))
+            for m in MODELS
+        },
         "model choice": (f"{FIXED} --model all", partial(kinetics.choose_model, fixed)),
         "six groups": (
             f"{FIXED} --group-by cell_type --replicate sample",
@@ -65,6 +70,14 @@ def kinetic_features() -> dict[str, Feature]:
         ),
         "compare, no replicates": ("compare pair", partial(compare, pair)),
         "compare, replicates": ("compare replicated", partial(compare, replicated)),
+        "compare, design": (
+            "compare replicated --design ~sample+cell_type",
+            partial(compare, replicated, design="~sample+cell_type"),
+        ),
+        "cluster": (
+            "cluster kinetic/counts.h5ad --k 2",
+            partial(kinetics.cluster, adata, k=2, progress=False),
+        ),
         "save and load": (None, lambda: io.load(io.save(replicated, "saved"))),
     }
 
@@ -77,6 +90,7 @@ def spike_in_features() -> dict[str, Feature]:
     umis, reads = read("umi"), read("read")
     alleles = io.read_alleles("spiked/allele_a.csv", "spiked/allele_b.csv")
     io.attach_features(alleles, "spiked/snps.csv")
+    umi_alleles = io.read_alleles("spiked/umi_allele_a.csv", "spiked/umi_allele_b.csv")
     decompose = "decompose spiked/{0}_counts.csv --spikes spiked/{0}_spikes.csv --kind {1}"
     test = (
         "ase spiked/allele_a.csv spiked/allele_b.csv --spike-counts spiked/read_counts.csv "
@@ -90,6 +104,10 @@ def spike_in_features() -> dict[str, Feature]:
             decompose.format("read", "reads"),
             partial(noise.decompose, reads, kind="reads"),
         ),
+        "ase, no spike-ins": (
+            "ase spiked/umi_allele_a.csv spiked/umi_allele_b.csv --kind umi",
+            partial(ase.stochastic_ase, umi_alleles, kind="umi"),
+        ),
         "ase": (test, stochastic),
         "ase, published": (f"{test} --procedure published", partial(stochastic, procedure="published")),
     }
@@ -102,6 +120,10 @@ def measure(size: str, only: str) -> pd.DataFrame:
         "start-up (--help)": {"command": seconds(partial(scnoise, "--help"))},
         "simulate": {"command": seconds(partial(scnoise, simulate))},
     }
+    if size == "small":
+        rows["first fit, compiling"] = {
+            "command": seconds(partial(scnoise, f"{FIT} --out first", NUMBA_CACHE_DIR="empty"))
+        }
     scnoise(f"simulate --genes {SPIKE_IN_GENES[size]} --cells 300 --out spiked")
     for number, (name, (command, call)) in enumerate((kinetic_features() | spike_in_features()).items()):
         if only not in name:

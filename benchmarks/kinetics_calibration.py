@@ -1,4 +1,4 @@
-"""Coverage, level and power of the kinetics statistics, where the truth is known."""
+"""Coverage of intervals, and the level and power of the test of fit, where the truth is known."""
 
 import anndata
 import numpy as np
@@ -6,7 +6,6 @@ from scipy import stats
 
 from analysis import kinetics
 from analysis.kinetics.simulate import draw_genes
-from analysis.replication import Study
 
 TRUTH = (-5.8, -0.75)
 PARAMETERS = ["log10_b", "log10_beta", "log10_gamma"]
@@ -78,48 +77,12 @@ def goodness_of_fit():
                 kinetics.simulate_dataset(part, n_cells // 2, rng=i) for i, part in enumerate((low, high))
             ]
             mixed = anndata.concat(parts, index_unique="-", merge="first")
-            status = fit(mixed, at=TRUTH, genes=high.index).genes["status"]
+            status = fit(mixed, at=TRUTH, genes=high.index, size_factors=None).genes["status"]
             print(f"  tenfold in burst {kind}: {(status == 'poor_fit').mean():.3f} of {len(status)} rejected")
-
-
-def two_groups():
-    study, p_values = Study("sample"), []
-    for name in ("allen_B08_glut", "allen_C01_glut", "allen_F08_glut", "allen_H12_glut"):
-        adata = study.counts(name)
-        adata = adata[adata.obs["cell_type"] == "L5 IT"].copy()
-        point = fit(adata).sampling.point
-        for seed in range(5):
-            half = np.random.default_rng(seed).random(adata.n_obs) < 0.5
-            fits = [fit(adata[cells], at=point) for cells in (half, ~half)]
-            p_values += kinetics.likelihood_ratio(*fits)["p_value"].dropna().tolist()
-    print(
-        f"random halves of real L5 IT cells: {np.mean(np.less(p_values, 0.05)):.3f}"
-        f" of {len(p_values)} have P < 0.05"
-    )
-
-    first = draw_genes(1000, rng=2)
-    second, planted = first.copy(), first.index[:200]
-    second.loc[planted, PARAMETERS] += np.log10(2)
-    groups = [kinetics.simulate_dataset(genes, 2000, rng=i) for i, genes in enumerate((first, second))]
-    table = kinetics.likelihood_ratio(*(fit(adata, at=TRUTH) for adata in groups))
-    counts = [(adata.layers["unspliced"] + adata.layers["spliced"]).toarray() for adata in groups]
-    table["p_means"] = stats.ttest_ind(*counts, equal_var=False).pvalue
-    table = table.dropna()
-    changed = table.index.isin(planted)
-    for label, rows in (
-        ("twofold burst size at constant mean", table[changed]),
-        ("unchanged", table[~changed]),
-    ):
-        print(
-            f"{label}, {len(rows)} genes: P < 0.05 in {(rows['p_value'] < 0.05).mean():.3f}, q < 0.05 in"
-            f" {(rows['q_value'] < 0.05).mean():.3f};"
-            f" Welch's test of means, P < 0.05 in {(rows['p_means'] < 0.05).mean():.3f}"
-        )
 
 
 if __name__ == "__main__":
     goodness_of_fit()
-    two_groups()
     unequal_cells()
     coverage(300, 200, 1000, with_published=40)
     coverage(200, 800, 500, with_published=5)

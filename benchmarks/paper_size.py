@@ -1,6 +1,7 @@
 """`scnoise fit` from file to report on a simulated data set of the paper's largest shape.
 
-11,000 cells x 36,000 genes, of which 2,500 are fitted on the 20 x 21 grid: 63 core-hours for the authors.
+11,000 cells x 36,000 genes, of which 2,500 are fitted: 63 core-hours for the authors. The published
+procedure scans them all on the 20 x 21 grid. The default draws its landscape from 200, unless given a grid.
 """
 
 import os
@@ -13,8 +14,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 CELLS, GENES, EXPRESSED, FITTED = 11_000, 36_000, 6_000, 2_500
-# Genes x grid points x starts, from the paper: its 16 data sets, three blood cell types, and two controls.
-STUDY_FITS = 16 * 2500 * 420 + 3 * 3500 * 420 + 1000 * 420 + 1000 * 110 * 11
+RUNS = {
+    "default": [],
+    "default, whole grid": ["--grid", "20", "21"],
+    "published": ["--procedure", "published"],
+}
 
 
 def write(path: Path) -> int:
@@ -36,21 +40,16 @@ def main() -> None:
         path = Path(folder, "counts.h5ad")
         with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # a child's peak includes its parent's
             print(f"{apart.submit(write, path).result() / CELLS:,.0f} nonzeros a cell")
-        for procedure in ("published", "default"):
-            command = [sys.executable, "-m", "analysis.cli", "fit", path, "--out", Path(folder, procedure)]
+        for name, options in RUNS.items():
+            command = [sys.executable, "-m", "analysis.cli", "fit", path, "--out", Path(folder, name)]
             start = time.perf_counter()
-            process = subprocess.Popen(
-                [*command, "--max-genes", str(FITTED), "--procedure", procedure, "--quiet"]
-            )
+            process = subprocess.Popen([*command, "--max-genes", str(FITTED), *options, "--quiet"])
             _, status, usage = os.wait4(process.pid, 0)
             seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
             if status:
                 sys.exit("scnoise fit failed")
             peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-            print(
-                f"{procedure}: {seconds:.0f} s ({cpu:.0f} s of CPU), {peak:.2f} GB;"
-                f" the whole study at this rate, {seconds * STUDY_FITS / (FITTED * 420) / 60:.0f} minutes"
-            )
+            print(f"{name}: {seconds:.1f} s ({cpu:.0f} s of CPU), {peak:.2f} GB")
 
 
 if __name__ == "__main__":
