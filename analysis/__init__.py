@@ -1,3 +1,3 @@
 """Technical and biological noise in single-cell RNA-seq."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
