@@ -34,7 +34,7 @@ import pandas as pd
 
 from analysis import kinetics
 
-gene = examples[2]  # change this to any name of adata.var_names
+gene = examples[2]  # change this to another expressed gene of adata.var_names
 
 u, s = (adata[:, gene].to_df(layer)[gene].astype(int) for layer in ("unspliced", "spliced"))
 print(f"{gene}: unspliced mean {u.mean():.2f}, variance {u.var():.2f}; spliced mean {s.mean():.2f}")
@@ -49,7 +49,8 @@ pd.crosstab(u.rename("unspliced"), s.rename("spliced")).iloc[:6, :6]
 #
 # The model has a mean burst size $b$, a splicing rate $\beta$ and a degradation rate $\gamma$, with time in
 # units of the wait between bursts. A molecule gives $\lambda_u$ UMIs on average if it is unspliced and
-# $\lambda_s$ if it is spliced. Three of the model's moments can be solved for the three unknowns:
+# $\lambda_s$ if it is spliced. The two means $\mu$ and the unspliced variance $\sigma_u^2$ then give the
+# three unknowns:
 #
 # $$\begin{aligned} b &= \frac{\sigma_u^2/\mu_u - 1}{\lambda_u} - 1, \\
 # \beta &= \lambda_u b/\mu_u, \\ \gamma &= \lambda_s b/\mu_s. \end{aligned}$$
