@@ -39,6 +39,7 @@ FIGURES = {
     "bias_lineage": "lineage",
     "kim_figure_2": "noise_smfish",
     "kim_figure_5": "allelic_noise",
+    "kim_strongest_call": "ase",
 }
 FIGURE_PIXELS = 1200
 
