@@ -90,7 +90,7 @@ def _manual_pages() -> list[str]:
 def _page(study: Study, name: str) -> nbformat.NotebookNode:
     """The executed notebook. If it marks none of its code as bookkeeping, all of it is folded away."""
     if not runner.executed(study, name).is_file():
-        note = f"# {name.replace('_', ' ')}\n\nThis notebook has not run, because a file that it needs is missing."
+        note = f"# {name.replace('_', ' ')}\n\nThis notebook has not run: a file that it needs is missing."
         return nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(note)])
     notebook = nbformat.read(runner.executed(study, name), as_version=4)
     teaches = any(cells.FOLDED in cells.tags(cell) for cell in notebook.cells)
