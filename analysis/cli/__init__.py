@@ -13,7 +13,7 @@ COMMANDS = {
         "fit burst size, splicing and degradation rates to unspliced and spliced counts",
     ),
     "compare": (compare.add_arguments, "test for changes in burst size and frequency between fitted groups"),
-    "cluster": (cluster.add_arguments, "part cells into clusters that differ in their kinetics"),
+    "cluster": (cluster.add_arguments, "sort cells into clusters that differ in their kinetics"),
     "decompose": (
         decompose.add_arguments,
         "split each gene's variance into technical and biological parts, from spike-ins",

@@ -46,6 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--no-size-factors", action="store_true", help="take all cells to be alike in size, as meK-Means does"
     )
-    parser.set_defaults(covariate="length")
+    parser.set_defaults(covariate="length", procedure="default")
 
     add_computing(parser)

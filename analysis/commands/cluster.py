@@ -44,4 +44,4 @@ def run(job: Job, args: Namespace) -> None:
         "log10_c_u": result.sampling.log10_c_u,
         "log10_lambda_s": result.sampling.log10_lambda_s,
     }
-    job.finish(cluster_report(inputs, result), summary, result)
+    job.finish(cluster_report(args, inputs, result), summary, result)

@@ -1,12 +1,15 @@
 """The report of ``scnoise cluster``."""
 
+import shlex
+from argparse import Namespace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from analysis import __version__
 from analysis.commands.fit_inputs import FitInputs
-from analysis.commands.fit_report import add_lookup
+from analysis.commands.fit_report import add_fits
 from analysis.commands.report import GORIN, Report
 from analysis.kinetics.clustering import FOLDS, Clustering
 from analysis.kinetics.counts.labels import label_values
@@ -26,7 +29,7 @@ _COLUMNS = {
 }
 
 
-def cluster_report(inputs: FitInputs, result: Clustering) -> Report:
+def cluster_report(args: Namespace, inputs: FitInputs, result: Clustering) -> Report:
     """Describe the clusters, how far they can be trusted, and what sets them apart."""
     from analysis.plots import clusters as plots
 
@@ -35,7 +38,7 @@ def cluster_report(inputs: FitInputs, result: Clustering) -> Report:
     sizes = sizes[sizes > 0]
     report = Report(
         f"Kinetic clusters of {inputs.name}",
-        f"Parted {len(cells):,} cells into {len(sizes)} clusters of {sizes.min():,} to {sizes.max():,}, "
+        f"Sorted {len(cells):,} cells into {len(sizes)} clusters of {sizes.min():,} to {sizes.max():,}, "
         f"by the kinetics of {len(result.informative):,} genes.",
         _methods(result, len(sizes)),
         [CHARI, GORIN],
@@ -69,15 +72,16 @@ def cluster_report(inputs: FitInputs, result: Clustering) -> Report:
         if column in inputs.cells.obs:
             table = pd.crosstab(label_values(inputs.cells.obs, column), result.assignments["cluster"].array)
             report.table(
-                table.rename_axis(index=column, columns=None), f"The cells of each cluster, by {column}."
+                table.add_prefix("cluster ").rename_axis(index=column, columns=None),
+                f"The cells of each cluster, by {column}.",
             )
     report.heading("Test what differs")
     report.text(
         "Each gene was fitted to clusters that were found without it, so its p-value is sound. "
         "Labels from cells.csv given to scnoise fit would not have that protection."
     )
-    report.text("scnoise compare THIS_FOLDER --out changes", code=True)
-    add_lookup(report, result)
+    report.text(f"scnoise compare {shlex.quote(Path(args.out).resolve().name)} --out changes", code=True)
+    add_fits(report, args, inputs, result)
     return report
 
 
@@ -86,16 +90,16 @@ def _add_checks(report: Report, result: Clustering) -> None:
         report.check(
             "passed",
             "The cells differ",
-            "Two halves of the genes, each on its own, find related clusters: their adjusted Rand index is "
-            f"{result.agreement:.2f}, where 0 is chance and 1 is identity.",
+            "Two halves of the genes, each on its own, find related clusters: they agree at "
+            f"{result.agreement:.2f}, on a scale from 0 (chance) to 1 (identical).",
         )
     stable = result.stability >= _STABLE
     advice = "" if stable else " The cells may form a continuum, or fewer clusters: try a smaller --k."
     report.check(
         "passed" if stable else "caution",
         "Stability",
-        f"Without a fifth of the genes, the clusters agree with these at an adjusted Rand index of "
-        f"{result.stability:.2f}.{advice}",
+        f"Clusters found without a fifth of the genes agree with these at {result.stability:.2f}, where 1 is "
+        f"identical.{advice}",
     )
 
 
@@ -115,10 +119,10 @@ def _methods(result: Clustering, k: int) -> str:
         else "with all cells taken as equal in size"
     )
     return (
-        f"Cells were parted into {k} clusters with scnoise {__version__}, following Chari et al. (2024). The "
+        f"Cells were sorted into {k} clusters with scnoise {__version__}, following Chari et al. (2024). The "
         f"unspliced and spliced counts of the {len(result.informative):,} most variable genes were described "
         f"in each cluster by the {settings.model} model (Gorin & Pachter 2023), {sizes}. Fitting the genes "
         f"alternated with moving each cell to its likeliest cluster, for {result.rounds} rounds. For "
         f"estimates and tests, the genes were split into {FOLDS} folds, and each fold was fitted to clusters "
-        "found without it."
+        "found without it. Clusterings were compared by the adjusted Rand index."
     )

@@ -118,11 +118,14 @@ def _finding(table: pd.DataFrame, n_genes: int, n_cells: int, result: Fit | Grou
     return finding
 
 
-def add_lookup(report: Report, result: Fit | GroupFits) -> None:
-    """Add the look-up of these fits' genes to another command's report."""
+def add_fits(report: Report, args: Namespace, inputs: FitInputs, result: GroupFits) -> None:
+    """Add the verdict on these fits, and the look-up of their genes, to another command's report."""
     fits = _named_fits(result)
+    name = max(fits, key=lambda name: fits[name].histograms.n_cells)
     fitted, every_gene = _gene_tables(result, fits)
-    _lookup(report, fits, natural_table(fitted), every_gene[~every_gene.index.isin(fitted.index)])
+    table = natural_table(fitted)
+    add_checks(report, table, fits[name], f" in group {name}", sizes_sought=_sizes_were_sought(args, inputs))
+    _lookup(report, fits, table, every_gene[~every_gene.index.isin(fitted.index)])
 
 
 def _lookup(report: Report, fits: dict[str, Fit], table: pd.DataFrame, unfitted: pd.DataFrame) -> None:

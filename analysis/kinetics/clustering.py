@@ -121,7 +121,7 @@ def cluster(
     checkpoint: MutableMapping[str, np.ndarray] | None = None,
     progress: bool = True,
 ) -> Clustering:
-    """Part the cells into `k` clusters, each with its own kinetics for every gene.
+    """Sort the cells into `k` clusters, each with its own kinetics for every gene.
 
     Arguments that are not described here are those of `analysis.kinetics.fit`.
 
@@ -221,9 +221,7 @@ def _names(labels: np.ndarray, k: int) -> np.ndarray:
 def _warn_of_weak_clusters(result: Clustering) -> None:
     if result.is_one_population:
         logger.warning(
-            "Two halves of the genes find unrelated clusters (adjusted Rand index %.2f): the cells may "
-            "well be one population.",
-            result.agreement,
+            "Two halves of the genes find unrelated clusters: the cells may well be one population."
         )
         return
     if not result.converged:

@@ -17,14 +17,15 @@ def cluster_markers(
 ) -> None:
     """A heat map of these genes' mean counts in each cluster, each relative to its highest."""
     means = clustering.expression.loc[genes]
-    image = ax.pcolormesh(means.div(means.max(axis=1), axis=0), cmap="Greens", vmin=0, vmax=1)
+    image = ax.imshow(
+        means.div(means.max(axis=1), axis=0), "Greens", vmin=0, vmax=1, aspect="auto", interpolation="none"
+    )
     names = means.index if symbols is None else symbols[means.index]
-    ax.set_yticks(np.arange(len(means)) + 0.5, [common.plain(name)[:24] for name in names])
+    ax.set_yticks(np.arange(len(means)), [common.plain(name)[:24] for name in names])
     long_names = max(map(len, means.columns)) > 3
     ax.set_xticks(
-        np.arange(means.shape[1]) + 0.5, [common.plain(name)[:24] for name in means], rotation=90 * long_names
+        np.arange(means.shape[1]), [common.plain(name)[:24] for name in means], rotation=90 * long_names
     )
-    ax.invert_yaxis()
     ax.set(xlabel="Cluster")
     common.color_key(ax, image, "Share of the highest mean")
 

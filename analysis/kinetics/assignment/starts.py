@@ -8,7 +8,7 @@ from analysis.kinetics.assignment.cell_states import CellStates
 from analysis.kinetics.core.histograms import Histograms
 
 UNASSIGNED = -1
-_SAMPLE, _SAMPLE_FOR_EACH = 2_000, 500  # cells that a guess is made from, in all or for each cluster
+_SAMPLE, _SAMPLE_FOR_EACH = 5_000, 500  # cells that a guess is made from, in all or for each cluster
 _TRIES, _STEPS = 32, 20  # runs of k-means, and the steps of each
 _PATCHES, _FEWEST_IN_PATCH = 5, 25  # patches for each cluster; and cells in the average patch
 _COMPONENTS = 20
