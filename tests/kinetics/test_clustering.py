@@ -102,6 +102,16 @@ def test_a_start_from_flawed_labels_replicates_and_odd_cells(cells):
     }
 
 
+def test_counts_on_disk_give_the_same_clusters(cells, tmp_path):
+    layers = {name: sparse.csr_matrix(cells.layers[name][:, :15]) for name in ("unspliced", "spliced")}
+    anndata.AnnData(obs=cells.obs, var=cells.var[:15], layers=layers).write_h5ad(tmp_path / "a.h5ad")
+    in_memory, on_disk = (
+        kinetics.cluster(io.read_counts(tmp_path / "a.h5ad", backed=backed), k=2, rounds=2, **OPTIONS)
+        for backed in (False, True)
+    )
+    pd.testing.assert_frame_equal(on_disk.assignments, in_memory.assignments)
+
+
 def test_a_run_resumes_from_its_checkpoint(cells, tmp_path, monkeypatch):
     options = {"k": 2, "genes": cells.var_names[:15], "rounds": 2, **OPTIONS}
     first = kinetics.cluster(cells, checkpoint=io.Checkpoint(tmp_path), **options)

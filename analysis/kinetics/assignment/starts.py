@@ -65,13 +65,13 @@ def _sample(states: CellStates, k: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    from scipy.cluster.vq import kmeans2
+    """Each point's nearest centre. A few hundred points for each are enough to place the centres."""
+    from scipy.cluster.vq import kmeans2, vq
 
+    some = points[rng.permutation(len(points))[: _SAMPLE_FOR_EACH * k]]
     with warnings.catch_warnings(action="ignore"):  # of an empty cluster, which the rounds can live with
-        labels = kmeans2(
-            np.ascontiguousarray(points), k, iter=_STEPS, minit="++", check_finite=False, rng=rng
-        )[1]
-    return labels.astype(np.int64)
+        centres = kmeans2(some, k, iter=_STEPS, minit="++", check_finite=False, rng=rng)[0]
+    return vq(points, centres, check_finite=False)[0].astype(np.int64)
 
 
 def _components(states: CellStates, cells: np.ndarray, n: int) -> np.ndarray:
