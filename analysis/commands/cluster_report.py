@@ -90,7 +90,7 @@ def _add_checks(report: Report, result: Clustering) -> None:
         report.check(
             "passed",
             "The cells differ",
-            "Two halves of the genes, each on its own, find related clusters: they agree at "
+            "Two separate halves of the genes find related clusters: they agree at "
             f"{result.agreement:.2f}, on a scale from 0 (chance) to 1 (identical).",
         )
     stable = result.stability >= _STABLE

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from analysis.errors import InputError
 from analysis.kinetics.assignment.held_out import held_out_data
-from analysis.kinetics.assignment.search import Search
+from analysis.kinetics.assignment.search import Search, is_chance
 from analysis.kinetics.core.workers import Workers
 from analysis.kinetics.counts.ambiguous import Ambiguous
 from analysis.kinetics.counts.labels import covariates, label_values
@@ -36,7 +36,6 @@ logger = logging.getLogger(__name__)
 MOST_CLUSTERS = 100
 FOLDS = 5
 _MARKER_FLOOR = 0.2  # counts added to each mean, so that a ratio of hardly any counts makes no marker
-_LEAST_AGREEMENT, _CHANCE_AGREEMENT = 0.02, 10  # by chance, the index is a few over the number of cells
 _LEAST_STABILITY = 0.6
 
 
@@ -58,8 +57,8 @@ class Clustering(GroupFits):
     stability
         The mean adjusted Rand index between the clusters and those five clusterings.
     agreement
-        The adjusted Rand index between clusterings by two halves of the genes. It is near 0 if the cells are
-        one population.
+        The adjusted Rand index between clusterings by two halves of the genes, or between either and the
+        clusters if that is lower. It is near 0 if the cells are one population.
     informative
         The genes that the cells were clustered by, the most variable first.
     rounds, converged
@@ -76,7 +75,7 @@ class Clustering(GroupFits):
     @property
     def is_one_population(self) -> bool:
         """Whether the two halves of the genes agree no better than chance."""
-        return self.agreement < max(_LEAST_AGREEMENT, _CHANCE_AGREEMENT / self.assignments["cluster"].count())
+        return is_chance(self.agreement, self.assignments["cluster"].count())
 
     @property
     def expression(self) -> pd.DataFrame:

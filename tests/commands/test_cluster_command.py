@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from analysis import io, kinetics
 
-OPTIONS = ("--at", -5.8, -0.75, "--rounds", 4, "--quiet")
+OPTIONS = ("--at", -5.8, -0.75, "--quiet")
 
 
 def test_clusters_from_the_command_are_pythons_and_can_be_compared(scnoise, example, tmp_path):
@@ -14,7 +14,7 @@ def test_clusters_from_the_command_are_pythons_and_can_be_compared(scnoise, exam
     assert scnoise("cluster", counts, "--k", 2, "--out", out, *OPTIONS) == 0
     cells = pd.read_csv(out / "cells.csv", index_col="cell", dtype={"cluster": str})
     adata = io.read_counts(counts)
-    direct = kinetics.cluster(adata, k=2, at=(-5.8, -0.75), rounds=4, progress=False).assignments
+    direct = kinetics.cluster(adata, k=2, at=(-5.8, -0.75), progress=False).assignments
     assert list(cells["cluster"]) == list(direct["cluster"])
     assert cells["probability"].between(0.5, 1).all()
     assert adjusted_rand_score(adata.obs["cell_type"], cells["cluster"]) > 0.5

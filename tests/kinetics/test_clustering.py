@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from analysis import io, kinetics
 from analysis.errors import InputError
-from analysis.kinetics.assignment import rounds
+from analysis.kinetics.assignment import rounds, search
 from analysis.kinetics.assignment.cell_states import CellStates
 from analysis.kinetics.assignment.held_out import with_sizes_of
 from analysis.kinetics.counts.layers import Counts
@@ -57,6 +57,14 @@ def test_planted_types_are_found_and_their_changes_measured(cells, found):
     called = kinetics.compare(found, jobs=1).genes["q_value"].reindex(cells.var_names) < 0.05
     assert called[:CHANGED].sum() >= 12
     assert called[CHANGED:].sum() <= 2
+
+
+def test_a_first_guess_that_rests_on_one_gene_is_given_up(cells, monkeypatch):
+    detected = sparse.csr_matrix(cells.layers["spliced"]).toarray()[:, CHANGED:] > 0
+    guess = detected[:, np.abs(detected.mean(axis=0) - 0.5).argmin()].astype(np.int64)
+    monkeypatch.setattr(search, "first_guess", lambda *_: guess)
+    found = kinetics.cluster(cells, k=2, **OPTIONS)
+    assert adjusted_rand_score(cells.obs["type"], found.assignments["cluster"]) > 0.9
 
 
 def test_every_gene_of_a_cluster_is_fitted_to_its_number_of_cells(found):

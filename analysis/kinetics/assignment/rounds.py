@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -120,16 +121,22 @@ class Settled:
     rounds: int
     converged: bool
 
+    @cached_property
     def scores(self) -> np.ndarray:
         """(cells, k): the log of each cluster's posterior probability, up to a constant for each cell."""
         return self.states.per_cell(self.log_chances) + np.log(self.shares)
 
-    def misfit(self, labels: np.ndarray) -> np.ndarray:
+    @property
+    def labels(self) -> np.ndarray:
+        """Each cell's likeliest cluster."""
+        return self.scores.argmax(axis=1)
+
+    def misfit(self) -> np.ndarray:
         """(cells,): how far each cell's log-likelihood is below that of its cluster's cells of the same size.
 
         It is in standard deviations of a sum of independent genes.
         """
-        histograms, stratum = self.states.histograms, self.states.stratum
+        histograms, stratum, labels = self.states.histograms, self.states.stratum, self.labels
         likelihoods, misfit = self.states.per_cell(self.log_chances), np.zeros(len(labels))
         for cluster in np.unique(labels):
             members, logs = labels == cluster, self.log_chances[:, cluster]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from tqdm.auto import tqdm
 
 from analysis.errors import InputError
 from analysis.kinetics.assignment.cell_states import CellStates
-from analysis.kinetics.assignment.rounds import Mixture
+from analysis.kinetics.assignment.rounds import Mixture, Settled
 from analysis.kinetics.assignment.starts import first_guess, guess_near, variability
 from analysis.kinetics.core.solution import vectors
 from analysis.kinetics.core.workers import Workers
@@ -22,7 +23,7 @@ from analysis.kinetics.results import Sampling
 logger = logging.getLogger(__name__)
 
 FEWEST_GENES = 10
-_LATER_ROUNDS = 8  # of the runs without some genes
+_RANDOM_STARTS = 2
 MOST_ENTRIES = 200_000_000  # nonzero counts of the informative genes, which are held in memory
 
 
@@ -104,34 +105,38 @@ class Search:
         return self.mixture.states.histograms.genes[np.argsort(self.ranks)]
 
     def run(self, given: np.ndarray | None, rounds: int, folds: int, rng: np.random.Generator) -> Found:
-        """Cluster by all genes, from the `given` labels if any; then without each fold, and by each half."""
-        mixture, k = self.mixture, self.mixture.k
-        with tqdm(
-            total=1 + folds + 2, desc="Clusters", unit="run", disable=not mixture.workers.progress
-        ) as bar:
-            main = mixture.settle(
-                first_guess(mixture.states, k, rng) if given is None else given.astype(np.int64), rounds
+        """Cluster by all genes, from the `given` labels if any; then by each half, and without each fold."""
+        mixture, k, n_cells = self.mixture, self.mixture.k, len(self.stratum)
+
+        def again(genes: np.ndarray, near: Settled) -> np.ndarray:
+            part = mixture.of_genes(genes)
+            return part.settle(guess_near(part.states, near.labels, k, rng), rounds).scores
+
+        def agreement_about(clusters: Settled) -> float:
+            """The least that the two halves agree with each other and with these clusters."""
+            found = [clusters.scores, *(again(self.ranks % 2 == half, clusters) for half in (0, 1))]
+            return min(_rand_index(*pair) for pair in itertools.combinations(found, 2))
+
+        start = first_guess(mixture.states, k, rng) if given is None else given.astype(np.int64)
+        main = mixture.settle(start, rounds)
+        agreement = agreement_about(main)
+        if given is None and is_chance(agreement, n_cells):  # k-means can miss what only the kinetics show
+            rivals = [mixture.settle(rng.integers(k, size=n_cells), rounds) for _ in range(_RANDOM_STARTS)]
+            main = max([main, *rivals], key=lambda settled: settled.scores.max(axis=1).sum())
+            agreement = agreement_about(main)
+        names, fold_of = mixture.states.histograms.genes, self.ranks % folds
+        held_out = [
+            (names[fold_of == fold], _matched(again(fold_of != fold, main), main.labels))
+            for fold in tqdm(
+                range(folds), desc="Held-out genes", unit="fold", disable=not mixture.workers.progress
             )
-            labels = main.scores().argmax(axis=1)
-            bar.update()
+        ]
+        return Found(main.scores, held_out, main.misfit(), agreement, main.rounds, main.converged)
 
-            def again(genes: np.ndarray, near: np.ndarray | None) -> np.ndarray:
-                part = mixture.of_genes(genes)
-                guess = (
-                    first_guess(part.states, k, rng)
-                    if near is None
-                    else guess_near(part.states, near, k, rng)
-                )
-                scores = part.settle(guess, min(rounds, _LATER_ROUNDS)).scores()
-                bar.update()
-                return scores
 
-            names, fold_of = mixture.states.histograms.genes, self.ranks % folds
-            held_out = [
-                (names[fold_of == f], _matched(again(fold_of != f, labels), labels)) for f in range(folds)
-            ]
-            agreement = _rand_index(*(again(self.ranks % 2 == half, None) for half in (0, 1)))
-        return Found(main.scores(), held_out, main.misfit(labels), agreement, main.rounds, main.converged)
+def is_chance(agreement: float, n_cells: int) -> bool:
+    """Whether an adjusted Rand index is as low as few cells, or errors in their sizes, can make it."""
+    return agreement < max(0.05, 20 / n_cells)
 
 
 def _rand_index(first: np.ndarray, second: np.ndarray) -> float:

@@ -82,6 +82,7 @@ def _components(states: CellStates, cells: np.ndarray, n: int) -> np.ndarray:
     roots = np.sqrt(states.counts(cells) / states.histograms.sizes[stratum, None, :]).reshape(len(cells), -1)
     for one in np.unique(stratum):
         roots[stratum == one] -= roots[stratum == one].mean(axis=0)
+    roots /= roots.std(axis=0) + 1e-3  # or the leading components are just the burstiest genes
     return randomized_svd(roots, min(n, *roots.shape), random_state=0)[0] * np.sqrt(len(cells))
 
 
