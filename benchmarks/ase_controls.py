@@ -7,8 +7,19 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis.ase import ase_by_group, redraw_binomially, stochastic_ase
+from analysis.ase.calls import FRAGILE
 from analysis.replication import Study
-from tests.ase.hybrids import beta_binomial, bursting, coverage, halves_as_alleles, summed_by_gene
+from tests.ase.conftest import Lab
+from tests.ase.hybrids import (
+    beta_binomial,
+    bursting,
+    coverage,
+    informative,
+    lent_to,
+    split_cell_tables,
+    summed_by_gene,
+    unrelated_females,
+)
 
 
 def show(title: str, rows: dict) -> None:
@@ -49,25 +60,54 @@ def random_halves(alleles: AnnData) -> dict[str, float]:
     }
 
 
-def borrowed(spikes: AnnData, cells: pd.Index) -> AnnData:
-    """Another laboratory's spike-ins, under the names of these cells."""
-    lent = spikes[: len(cells)].copy()
-    lent.obs_names = cells
-    return lent
-
-
-def split_cells(study: Study) -> None:
-    """Reinius's cells have no spike-ins, so that null can be tried only with Ziegenhain's Smart-seq2 ones."""
-    halves, other = halves_as_alleles(study.load("reinius")), study.load("ziegenhain")
-    spikes = borrowed(
-        other[other.obs["condition"] == "Smart-seq2", other.var["molecules"].notna()], halves.obs_names
-    )
+def split_cells(reinius: AnnData, spikes: AnnData) -> None:
     rows = {}
-    for name, alleles in {"SNP rows": halves, "summed by gene": summed_by_gene(halves)}.items():
-        for null, label in (("expression", "like expression"), ("spike-ins", "borrowed spike-ins")):
-            table = stochastic_ase(alleles, spikes, kind="reads", null=null).table
-            rows[label, name] = small(table["p_value"]) | {"called": table["called"].sum()}
-    show("Split cells, with the two halves as the alleles", dict(sorted(rows.items())))
+    for null, lent in (("like expression", None), ("borrowed spike-ins", spikes)):
+        for level in ("SNPs", "genes"):
+            tables = split_cell_tables(reinius, level, lent)
+            genes = pd.concat(tables)
+            for which, table in (("all", genes), ("informative", informative(genes))):
+                rows[null, f"rows of {level}", which] = {"pairs": len(tables), **small(table["p_value"])}
+    show("Split cells: the two halves of each, tested as two cells", rows)
+
+
+def fibroblasts(reinius: AnnData, spikes: AnnData) -> None:
+    snps, rows = unrelated_females(reinius), {}
+    on_x = snps.var.loc[snps.var["chromosome"] == "chrX", "gene"].unique()
+    for null, lent in (("like expression", None), ("borrowed spike-ins", lent_to(snps.obs_names, spikes))):
+        for level, alleles in (("SNPs", snps), ("genes", summed_by_gene(snps))):
+            called = stochastic_ase(alleles, lent, kind="reads").table["called"]
+            rows[null, f"rows of {level}"] = {"called": called.sum(), "on X": called[on_x].sum()}
+    show(f"{snps.n_obs} female fibroblasts, with {len(on_x)} genes on X", rows)
+
+
+def three_cells() -> None:
+    """What the rule of three cells costs genes whose alleles burst apart, and how many doublets it stops."""
+    rows = {}
+    for cells in (20, 54, 200):
+        lab = Lab("reads", cells)
+        spikes = lab.spikes()
+        for molecules in (20, 50, 200):
+            alleles = lab.alleles(*(lab.levels(molecules, 1000, 1.0) for _ in range(2)))
+            rows[f"{cells} cells", f"bursts, {molecules} molecules"] = with_and_without_rule(alleles, spikes)
+        for name, molecules, minor in (("imprinted", 400, 0.02), ("weak", 200, 1), ("strong", 2000, 1)):
+            a = lab.levels(molecules, 1000, 0.5)
+            b = minor * a
+            a[:100, :3], b[:100, :3] = 0, 2 * molecules
+            shares = with_and_without_rule(lab.alleles(a, b), spikes, slice(100))
+            rows[f"{cells} cells", f"three odd cells in a tenth of {name} genes"] = shares
+    show("% of the planted genes that are called", rows)
+
+
+def with_and_without_rule(
+    alleles: AnnData, spikes: AnnData, planted: slice = slice(None)
+) -> dict[str, float]:
+    table = stochastic_ase(alleles, spikes, kind="reads").features[planted]
+    withheld = table["status"] == FRAGILE
+    return {
+        "without the rule": 100 * (table["called"] | withheld).mean(),
+        "with": 100 * table["called"].mean(),
+    }
 
 
 def intervals() -> None:
@@ -112,7 +152,12 @@ def main() -> None:
     show(
         "Random halves", {name: random_halves(samples[name]) for name in ("organoid clone4", "Pacini day 0")}
     )
-    split_cells(study)
+    # Reinius's cells have no spike-ins, so that null can be tried only with Ziegenhain's Smart-seq2 ones.
+    reinius, other = study.load("reinius"), study.load("ziegenhain")
+    spikes = other[other.obs["condition"] == "Smart-seq2", other.var["molecules"].notna()]
+    split_cells(reinius, spikes)
+    fibroblasts(reinius, spikes)
+    three_cells()
     intervals()
 
 

@@ -22,7 +22,7 @@ from scipy import optimize, sparse, special, stats
 
 from analysis import io
 from analysis.ase import stochastic_ase
-from tests.ase.hybrids import LAYERS
+from analysis.ase.counts import LAYERS
 
 BLOCK, SAMPLED = 2500, 40
 

@@ -10,7 +10,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import special
 
-from analysis.ase.calls import FRAGILE, significance_level, testable
+from analysis.ase.calls import FRAGILE, TOO_FEW, significance_level, testable
 from analysis.ase.contrasts.anova import Design
 from analysis.ase.contrasts.differences import (
     MIN_CELLS,
@@ -207,7 +207,7 @@ def _differences(
 def _described(calls: pd.DataFrame, by_group: pd.DataFrame) -> pd.DataFrame:
     """A table of `robust_calls`, with the extremes of the groups x genes estimates and a status."""
     tested = calls["p_value"].notna()
-    status = np.select([~tested, calls["fragile"]], ["too few cells", FRAGILE], "ok")
+    status = np.select([~tested, calls["fragile"]], [TOO_FEW, FRAGILE], "ok")
     extremes = {
         "highest": by_group.fillna(-1).idxmax(),
         "lowest": by_group.fillna(2).idxmin(),

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase.counts import LAYERS as LAYERS
 from analysis.ase.counts import AlleleCounts, Tally
 
 #: An allelic ratio above this is called monoallelic.

@@ -24,8 +24,8 @@ YARDSTICKS = {
 MIN_FOR_MEDIAN, SUSPECT_MEDIAN = 20, 0.25
 EXCUSES = {
     "binomial": "Bursts do that, but so does a molecule that yields several UMIs. Counts cannot tell which.",
-    "spike-ins": "Bursts do that, but so do rows that add up SNPs, which count a molecule several times, and "
-    "spike-ins from other cells than these.",
+    "spike-ins": "Bursts do that, but so do rows that add up SNPs, and spike-ins from other cells than "
+    "these. Rarely detected genes are needed to allow for those.",
 }
 
 
@@ -108,6 +108,11 @@ class StochasticASE:
     def warnings(self) -> list[str]:
         """What a reader of the calls has to know."""
         found = [check.message for check in self.checks if check.verdict != "holds"]
+        if isinstance(self.noise, AlleleNoise) and self.noise.feature_factor > 1:
+            found.append(
+                "Rarely detected genes show more counts for a molecule than the spike-ins do, as when rows "
+                "add up SNPs. The null was widened to match, which costs power."
+            )
         if self.null_too_wide:
             found.append(
                 "The alleles vary much less than the spike-ins predict, so the test has little power here "

@@ -8,7 +8,17 @@ import pandas as pd
 from anndata import AnnData
 from scipy import special
 
-from analysis.ase.calls import FRAGILE, gene_calls, robust_calls, significance_level, testable, with_calls
+from analysis.ase.calls import (
+    FEW_CELLS,
+    FRAGILE,
+    TOO_FEW,
+    gene_calls,
+    robust_calls,
+    significance_level,
+    telling_cells,
+    testable,
+    with_calls,
+)
 from analysis.ase.checks import RedrawCheck
 from analysis.ase.core.shares import share_histograms
 from analysis.ase.counts import AlleleCounts
@@ -172,17 +182,19 @@ def _table(
     reasons = {
         "no counts": table["cells"] == 0,
         "one allele only": table["fraction_a"].isin([0, 1]),
-        "too few cells": ~testable(curves) & (not published),
+        TOO_FEW: (telling_cells(curves) <= FEW_CELLS) & (not published),
     }
     status = np.select(list(reasons.values()), list(reasons), "ok")
-    log_p = tested["log_p"].mask(np.isin(status, ["no counts", "too few cells"])).to_numpy()
+    log_p = tested["log_p"].mask(status == "no counts").to_numpy()
     p_values = np.maximum(np.exp(log_p), np.finfo(float).tiny)
     if published:
         calls = with_calls(pd.DataFrame({"p_value": p_values}), "published", settings["alpha"])
     else:
-        calls = robust_calls(p_values, table["cells"].to_numpy(), settings["alpha"], test.retest)
-        fragile = calls.pop("fragile")
-        status, log_p = np.where(fragile, FRAGILE, status), np.where(fragile, np.nan, log_p)
+        too_few = status == TOO_FEW  # these keep their p-values, but can never be called
+        eligible = np.where(too_few, np.nan, p_values)
+        calls = robust_calls(eligible, table["cells"].to_numpy(), settings["alpha"], test.retest)
+        calls["p_value"], fragile = p_values, calls.pop("fragile")
+        status, log_p = np.where(fragile, FRAGILE, status), np.where(fragile | too_few, np.nan, log_p)
     centre, spread = tested["centre"].to_numpy(), tested["spread"].to_numpy()
     table = table.assign(
         statistic=tested["statistic"],

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from analysis.ase.calls import FEW_CELLS, testable
+from analysis.ase.calls import FEW_CELLS, cells_needed, testable
 from analysis.ase.counts import AlleleCounts
 from analysis.ase.effects.rho import GRID, ONTO_GRID, RhoCurves
 from analysis.ase.redraws import redrawn
@@ -53,9 +53,9 @@ def fit_typical_rho(curves: RhoCurves) -> TypicalRho:
     usable = np.flatnonzero(testable(curves))
     if len(usable) < MIN_FEATURES:
         raise InputError(
-            f"only {len(usable)} features show both alleles and have two counts in more than {FEW_CELLS} "
-            f"cells; comparing them with others of like expression takes {MIN_FEATURES}. Give more features, "
-            "or spike-ins, or for UMIs choose the binomial null"
+            f"only {len(usable)} features show both alleles and have two counts in {cells_needed(curves)} or "
+            f"more cells; comparing them with others of like expression takes {MIN_FEATURES}. Give more "
+            "features, or spike-ins, or for UMIs choose the binomial null"
         )
     ranked = usable[np.lexsort((curves.theta[usable].round(6), level[usable]))]
     fitted = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), MAX_FITTED)).round().astype(int)]

@@ -17,6 +17,7 @@ from analysis.ase import (
     enrichment,
     stochastic_ase,
 )
+from analysis.ase.calls import candidates
 from analysis.ase.checks import LIMITS, Check
 from analysis.ase.counts import AlleleCounts
 from analysis.ase.groups import stacked
@@ -100,7 +101,7 @@ def _tables(
     if isinstance(result.check, SpikeCheck):
         tables["spike_pairs"] = result.check.pairs
     if gene_sets is not None:
-        tested = result.table.dropna(subset="p_value")
+        tested = candidates(result.table)
         level = tested["mean_a"] + tested["mean_b"]
         with about(path):
             tables["enrichment"] = enrichment(

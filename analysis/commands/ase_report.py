@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis import plots
 from analysis.ase import GroupASE, SpikeCheck, StochasticASE
+from analysis.ase.calls import candidates
 from analysis.ase.results import YARDSTICKS
 from analysis.commands import ase_wording as wording
 from analysis.commands.ase_checks import add_checks
@@ -121,8 +122,9 @@ def group_report(result: GroupASE, enriched: pd.DataFrame | None, symbols: pd.Se
 
     report.heading("Within groups")
     totals = table.groupby("group", sort=False).agg(
-        tested=("p_value", "count"), stochastic=("called", "sum"), imbalanced=("imbalanced", "sum")
+        stochastic=("called", "sum"), imbalanced=("imbalanced", "sum")
     )
+    totals.insert(0, "tested", [len(candidates(part.table)) for part in groups.values()])
     totals.insert(0, "cells", [_cells(part) for part in groups.values()])
     report.table(totals, f"The number of cells, and of {_rows(any_group)} tested and called.")
     report.figure(
@@ -203,7 +205,7 @@ def _add_enrichment(report: Report, enriched: pd.DataFrame | None) -> None:
 
 def _ranked(table: pd.DataFrame) -> pd.DataFrame:
     """The tested rows, the strongest first."""
-    return table.dropna(subset="p_value").sort_values("z_score", ascending=False, kind="stable")
+    return candidates(table).sort_values("z_score", ascending=False, kind="stable")
 
 
 def _rows(result: StochasticASE) -> str:

@@ -1,8 +1,8 @@
 """What the report of ``scnoise ase`` says its columns, statuses and methods mean."""
 
 from analysis import __version__
-from analysis.ase import StochasticASE
-from analysis.ase.calls import FRAGILE
+from analysis.ase import AlleleNoise, StochasticASE
+from analysis.ase.calls import FRAGILE, TOO_FEW
 
 COLUMNS = {
     "snps_pooled": "SNPs whose counts were pooled; one whose allelic fraction disagrees is left out",
@@ -27,7 +27,7 @@ STATUSES = {
     "ok": "tested",
     "no counts": "no cell has a count",
     "one allele only": "the other allele is never seen, so the balance cannot vary",
-    "too few cells": "three cells or fewer have two or more counts",
+    TOO_FEW: "three cells or fewer have two or more counts: never called",
     FRAGILE: "significant, but not without its three most telling cells, which may be doublets: not called",
 }
 CELL_STATUSES = {
@@ -62,7 +62,7 @@ def difference_columns(effect: str) -> dict[str, str]:
         f"{effect}_change": "the difference between those two",
         f"{effect}_p_value": "the chance of so large a difference among the groups, if there were none",
         f"{effect}_q_value": "the false discovery rate at which the groups are called different",
-        f"{effect}_status": "whether the call survives the loss of three cells",
+        f"{effect}_status": "whether the call rests on three cells",
     }
 
 
@@ -84,6 +84,8 @@ def methods(result: StochasticASE, cells: int) -> str:
     )
     if result.settings["procedure"] == "published":
         return f"{text} The null model, the statistic and the rule for genes were the paper's."
+    if isinstance(result.noise, AlleleNoise) and result.noise.feature_factor > 1:
+        text += " The counts that a molecule yields were raised to those of rarely detected genes."
     if result.genes is not None:
         text += " A gene's SNPs were pooled by taking, in each cell, the SNP with the most counts."
     return f"{text} A call was withheld if it depended on three cells."

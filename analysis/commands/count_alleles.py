@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 from anndata import AnnData
 
-from analysis.ase.ratios import LAYERS
+from analysis.ase.counts import LAYERS
 from analysis.commands.job import Job
 from analysis.commands.report import KIM, Report
 from analysis.io.alignments import count_alleles

@@ -162,6 +162,7 @@ def reinius(*, table: Path) -> AnnData:
     adata.var["gene"] = snps["feat"].astype(str)
     adata.var["chromosome"] = snps["chr"].astype(str)
     adata.obs["cell_type"] = cells["cell.type"].astype(str)
+    adata.obs["sex"] = cells["sex"].astype(str)
     adata.obs["split"] = adata.obs_names.str.extract(r"\.split\.(\w+)\.", expand=False).fillna("")
     return adata
 

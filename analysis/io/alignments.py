@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase.ratios import LAYERS
+from analysis.ase.counts import LAYERS
 from analysis.chromosomes import plain_chromosome
 from analysis.errors import InputError
 from analysis.io.files import PathLike

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from analysis.ase import SpikeCheck, StochasticASE
+from analysis.ase.calls import candidates
 from analysis.ase.checks import Check
 from analysis.ase.counts import LAYERS
 from analysis.plots import style
@@ -39,7 +40,8 @@ def calibration(ax: Axes, check: Check) -> None:
 
 def allelic_p_values(ax: Axes, result: StochasticASE) -> None:
     """A histogram of the p-values of genes that show both alleles."""
-    tested = result.table.loc[result.table["status"] != "one allele only", "p_value"].dropna()
+    table = result.table if "status" in result.table else result.features  # genes of format 1 have none
+    tested = table.loc[table["status"] != "one allele only", "p_value"].dropna()
     ax.hist(tested, np.linspace(0, 1, 21).tolist(), color=style.TEAL)
     ax.set(xlabel="P-value", ylabel="Genes", xlim=(0, 1))
 
@@ -74,7 +76,7 @@ def curve(
 def ratio_by_expression(ax: Axes, result: StochasticASE) -> None:
     """Each gene's mean allelic ratio against its expression, with the called ones marked."""
     table = result.features if "mean_a" not in result.table else result.table  # genes of format 1 have none
-    table = table.dropna(subset="p_value").sort_values("p_value")
+    table = candidates(table).sort_values("p_value")
     level = table["mean_a"] + table["mean_b"]
     called_dots(ax, level, table["mean_allelic_ratio"], table["called"], "stochastic")
     ax.set(xscale="log", xlabel=COUNTS, ylabel="Mean allelic ratio", ylim=(0.48, 1.02))

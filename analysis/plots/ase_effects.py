@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
 from analysis.ase import GroupASE, StochasticASE
+from analysis.ase.calls import candidates
 from analysis.plots import style
 from analysis.plots.ase import COUNTS, called_dots
 from analysis.plots.common import no_data, plain
@@ -18,7 +19,9 @@ CLASSES = 12
 
 def rho_by_expression(ax: Axes, result: StochasticASE, title: str = "") -> None:
     """Each gene's ρ against its expression, with the null's ρ as a line and the strongest calls named."""
-    table = result.table.dropna(subset=["rho", "p_value"]).sort_values("z_score", ascending=False)
+    if not _has_effects(ax, result):
+        return
+    table = candidates(result.table).dropna(subset="rho").sort_values("z_score", ascending=False)
     if table.empty:
         no_data(ax, "No gene has enough counts of both alleles")
         return
@@ -34,6 +37,8 @@ def rho_by_expression(ax: Axes, result: StochasticASE, title: str = "") -> None:
 
 def imbalance(ax: Axes, result: StochasticASE) -> None:
     """Each gene's allelic fraction against its expression; the most clearly imbalanced are named."""
+    if not _has_effects(ax, result):
+        return
     table = result.table.dropna(subset="imbalance_p_value")
     if table.empty:
         no_data(ax, "No gene has counts in enough cells")
@@ -49,7 +54,9 @@ def imbalance(ax: Axes, result: StochasticASE) -> None:
 
 def noise_split(ax: Axes, result: StochasticASE) -> None:
     """The noise that a gene's alleles share against that of each alone, for the better expressed half."""
-    table = result.table.dropna(subset=["shared_cv2", "p_value"]).sort_values("z_score", ascending=False)
+    if not _has_effects(ax, result):
+        return
+    table = candidates(result.table).dropna(subset="shared_cv2").sort_values("z_score", ascending=False)
     table = table[(table["cells"] >= table["cells"].median()) | table["called"]]
     called_dots(ax, table["shared_cv2"], table["allelic_cv2"], table["called"], "stochastic")
     for axis, scale in ((ax.xaxis, ax.set_xscale), (ax.yaxis, ax.set_yscale)):
@@ -97,6 +104,13 @@ def allelic_differences(ax: Axes, result: GroupASE, effect: Literal["fraction", 
     ax.set(xlabel=f"Highest less lowest {name}", ylabel="−log₁₀ P")
     ax.set_ylim(top=1.25 * ax.get_ylim()[1])
     ax.legend(loc="upper right", markerscale=2, borderaxespad=0)
+
+
+def _has_effects(ax: Axes, result: StochasticASE) -> bool:
+    """False, with a note on `ax`, for a result of format 1."""
+    if "rho" not in result.table:
+        no_data(ax, "This result has no effect sizes; run the test again")
+    return "rho" in result.table
 
 
 def _unit_axis(ax: Axes) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 from anndata import AnnData
 
 from analysis.ase import StochasticASE, allelic_ratios, stochastic_ase
+from analysis.ase.calls import candidates
 from analysis.ase.results import NullName
 from analysis.replication import Study, step
 
@@ -44,7 +45,7 @@ def calls(cells: dict[str, AnnData], results: dict[str, dict[str, StochasticASE]
             x, placed = on_x(cells[label]), np.asarray(cells[label].var["chromosome"] != "")
             for genes, chosen in (("X", x), ("autosomal", placed & ~x)):
                 table = result.features[chosen]
-                rows.append((null, label, genes, table["p_value"].count(), table["called"].sum()))
+                rows.append((null, label, genes, len(candidates(table)), table["called"].sum()))
     return pd.DataFrame(rows, columns=["null", "cells", "genes", "tested", "called"])
 
 

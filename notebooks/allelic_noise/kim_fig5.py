@@ -91,6 +91,21 @@ study.say(
 # %% [markdown]
 # **a** Each gene's ρ. **b, c** The share of genes called in each clone under either null, at a false
 # discovery rate of 5%.
+#
+# Two panels of `analysis.plots` show the same for any result: every gene against the null, and the cells of
+# one gene, here the strongest call.
+
+# %%
+from analysis import plots
+
+result = results["expression"][largest]
+fig, (left, right) = plt.subplots(1, 2, figsize=(style.WIDTH, 2.8))
+plots.rho_by_expression(left, result)
+plots.allele_shares(right, result, result.table["z_score"].idxmax())
+
+# %% tags=["hide-input"]
+alt = "Most genes have a ρ near the null's. The strongest call shows one allele only in nearly every cell."
+study.save(fig, "kim_strongest_call", data=[name], alt=alt)
 
 # %% [markdown] tags=["needs-allele_time_course"]
 # ## In embryonic stem cells

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 
+from analysis.datasets import spike_in
+
 INPUTS = 20_000 / 2.0 ** (np.arange(92) // 4)
 
 
@@ -59,3 +61,11 @@ class Lab:
 @pytest.fixture
 def lab():
     return Lab
+
+
+@pytest.fixture(scope="session")
+def full_length(shared):
+    parts = {"genes": "genes", "spikes": "spikes", "spike_info": "spike_info"}
+    return spike_in.ziegenhain(
+        **{k: shared / f"mirror/ziegenhain_smartseq_{v}.rda" for k, v in parts.items()}
+    )

@@ -1,11 +1,15 @@
 """Allele counts with known truth, and controls from real hybrid cells. Benchmarks use them too."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-LAYERS = ("allele_a", "allele_b")
+from analysis.ase import stochastic_ase
+from analysis.ase.counts import LAYERS
+from analysis.errors import InputError
 
 
 def annotated(a, b, **obs):
@@ -44,14 +48,37 @@ def summed_by_gene(snps):
     return AnnData(obs=snps.obs.copy(), var=pd.DataFrame(index=genes), layers=layers)
 
 
-def halves_as_alleles(reinius):
-    """Each split cell as one cell, whose "alleles" are one parental allele's counts in its two halves.
+def lent_to(cells, spikes):
+    """Another laboratory's spike-ins, with their first cells renamed to `cells`."""
+    lent = spikes.copy()
+    lent.obs_names = [*cells, *spikes.obs_names[len(cells) :]]
+    return lent
 
-    The halves of a cell hold the same transcripts, so only technical noise can unbalance them.
+
+def split_cell_tables(reinius, rows, spikes=None):
+    """The genes of each split cell, whose two halves are tested as two cells, from `rows` of SNPs or genes.
+
+    Both halves drew on the same transcripts, so only technical noise can make their allelic fractions differ.
+    A pair with too few counts for the null of like expression is refused, and left out here.
     """
-    split = reinius[reinius.obs["split"] != ""]
-    split = split[np.argsort(split.obs["split"].to_numpy(str), kind="stable")]
-    counts = np.hstack([split.to_df(name).to_numpy() for name in LAYERS])
-    adata = annotated(counts[::2], counts[1::2])
-    adata.var["gene"] = [f"{gene} {name}" for name in LAYERS for gene in split.var["gene"]]
-    return adata
+    tables = {}
+    for name in sorted(set(reinius.obs["split"]) - {""}):
+        halves = reinius[reinius.obs["split"] == name].copy()
+        alleles = halves if rows == "SNPs" else summed_by_gene(halves)
+        if spikes is not None:
+            tables[name] = stochastic_ase(alleles, lent_to(halves.obs_names, spikes), kind="reads").table
+        else:
+            with suppress(InputError):
+                tables[name] = stochastic_ase(alleles, kind="reads").table
+    return tables
+
+
+def informative(table):
+    """The genes of a split cell that show both alleles, and are seen in both halves."""
+    return table[(table["cells"] == 2) & (table["status"] != "one allele only")]
+
+
+def unrelated_females(reinius):
+    """The 63 female fibroblasts that are neither split nor of a clone, so that either X may be silent."""
+    obs = reinius.obs
+    return reinius[(obs["sex"] == "F") & ~obs.index.str.contains(r"\.cl\d|split")].copy()

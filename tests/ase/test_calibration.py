@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from analysis.ase import check_on_spikes, stochastic_ase
+from analysis.ase.counts import LAYERS
 from analysis.ase.spike_ins.controls import Spikes
 from analysis.datasets import spike_in
+from analysis.multiple_testing import q_values
 
 
 def assert_holds(p_values):
@@ -45,6 +47,30 @@ def test_power_for_independently_bursting_alleles(lab, imbalance):
     assert (stochastic_ase(alleles, study.spikes(), kind="reads").features["p_value"] < 0.001).mean() >= 0.8
 
 
+@pytest.mark.parametrize(("molecules", "kept"), [(20, 0.7), (50, 0.95)])
+def test_the_rule_of_three_cells_spares_evidence_from_many(lab, molecules, kept):
+    study = lab()
+    alleles = study.alleles(study.levels(molecules, 400, 1.0), study.levels(molecules, 400, 1.0))
+    table = stochastic_ase(alleles, study.spikes(), kind="reads").features
+    assert table["called"].sum() >= kept * np.sum(q_values(table["p_value"]) < 0.05) > 100
+
+
+@pytest.mark.parametrize("times", [1, 4])
+def test_rows_that_count_each_read_several_times_widen_the_null(lab, times):
+    study = lab()
+    mean = np.exp(study.rng.uniform(-1, 7, (900, 1)))
+    a, b = study.levels(mean, 900, 1.0), study.levels(mean, 900, 1.0)
+    b[100:] = a[100:]
+    alleles = study.alleles(a, b)
+    for name in LAYERS:
+        alleles.layers[name] = times * alleles.layers[name]
+    result = stochastic_ase(alleles, study.spikes(), kind="reads")
+    assert times <= result.noise.feature_factor <= 2 * times - 1  # bursts make it err on the high side
+    assert any("widened" in warning for warning in result.warnings) == (times > 1)
+    assert_holds(result.features["p_value"][100:].dropna())
+    assert result.features["called"][:100][mean[:100, 0] > 200].mean() > 0.8
+
+
 def test_lengths_give_snps_their_power_and_keep_long_features_honest(lab):
     study = lab()
     spikes = study.spikes(np.exp(study.rng.uniform(np.log(270), np.log(2000), 92)))
@@ -79,14 +105,6 @@ def test_check_never_fits_the_pairs_that_it_tests(lab, monkeypatch):
     assert after.loc[siblings, "p_value"].tolist() == before.loc[siblings, "p_value"].tolist()
     assert after.loc[after["spike_a"] == "spike20", "p_value"].max() < 0.001
     assert sum("spike20" not in names for names in seen) == 1
-
-
-@pytest.fixture(scope="module")
-def full_length(shared):
-    parts = {"genes": "genes", "spikes": "spikes", "spike_info": "spike_info"}
-    return spike_in.ziegenhain(
-        **{k: shared / f"mirror/ziegenhain_smartseq_{v}.rda" for k, v in parts.items()}
-    )
 
 
 @pytest.mark.parametrize("protocol", ["C1", "Smart-seq2"])

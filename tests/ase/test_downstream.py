@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy import stats
 
+from analysis import io, plots
 from analysis.ase import allelic_correlation, enrichment, gene_calls
 from analysis.errors import InputError
 from analysis.io.text.gene_sets import read_gene_sets
@@ -94,3 +96,21 @@ def test_gmt_as_people_save_it(tmp_path):
         path.write_text(text)
         with pytest.raises(InputError, match=message):
             read_gene_sets(path)
+
+
+@pytest.mark.parametrize(
+    ("panel", "has_data"),
+    [
+        ("allelic_p_values", True),
+        ("ratio_by_expression", True),
+        ("rho_by_expression", False),
+        ("imbalance", False),
+        ("noise_split", False),
+    ],
+)
+def test_a_result_of_format_1_is_drawn_or_says_what_it_lacks(request, panel, has_data):
+    stored = io.load(request.config.rootpath / "tests" / "io" / "data" / "format_1.zip")[4]
+    ax = Figure().subplots()
+    getattr(plots, panel)(ax, stored)
+    assert ax.has_data() == has_data
+    assert has_data or "run the test again" in " ".join(ax.texts[0].get_text().split())

@@ -8,8 +8,9 @@ from scipy import special, stats
 from analysis import io
 from analysis.ase import ase_by_group, stochastic_ase
 from analysis.ase.contrasts.anova import Design, Scatter
+from analysis.ase.counts import LAYERS
 from analysis.errors import InputError
-from tests.ase.hybrids import LAYERS, beta_binomial
+from tests.ase.hybrids import beta_binomial
 
 GENES, CELLS = 300, 600
 MEANS = np.tile(np.geomspace(2, 20, 10), 30)

@@ -1,11 +1,12 @@
 """The controls that real hybrid cells offer; ``benchmarks/ase_controls.py`` has all of them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from analysis.ase import ase_by_group, redraw_binomially, stochastic_ase
 from analysis.datasets import genes, hybrids, spike_in
-from tests.ase.hybrids import halves_as_alleles, summed_by_gene
+from tests.ase.hybrids import informative, lent_to, split_cell_tables, summed_by_gene, unrelated_females
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +50,29 @@ def test_two_active_x_chromosomes_give_nothing_and_their_silencing_raises_rho(sh
     assert (on_x["rho_highest"] == "4").all()
 
 
-@pytest.mark.parametrize("rows", ["snps", "genes"])
-def test_split_cells_give_nothing(reinius, rows):
-    halves = halves_as_alleles(reinius)
-    table = stochastic_ase(halves if rows == "snps" else summed_by_gene(halves), kind="reads").table
-    p_values = table["p_value"].dropna()
-    assert len(p_values) > 300
-    assert np.mean(p_values < 0.05) <= 0.08
-    assert np.mean(p_values < 0.001) <= 0.01
+@pytest.fixture(scope="module")
+def smart_seq2_spikes(full_length):
+    return full_length[full_length.obs["condition"] == "Smart-seq2", full_length.var["molecules"].notna()]
+
+
+@pytest.mark.parametrize("rows", ["SNPs", "genes"])
+@pytest.mark.parametrize("with_spikes", [False, True])
+def test_split_cells_give_nothing(reinius, smart_seq2_spikes, rows, with_spikes):
+    six_pairs = reinius[reinius.obs["split"].isin(list("ABCDEF"))]
+    tables = split_cell_tables(six_pairs, rows, smart_seq2_spikes if with_spikes else None)
+    table = informative(pd.concat(tables))
+    assert table["p_value"].count() > 250
+    assert np.mean(table["p_value"] < 0.05) <= 0.08
+    assert np.mean(table["p_value"] < 0.001) <= 0.01
+    assert table["q_value"].isna().all()
+    assert not table["called"].any()
+
+
+def test_snp_rows_and_summed_rows_find_the_same_x_linked_genes(reinius, smart_seq2_spikes):
+    snps = unrelated_females(reinius)
+    spikes = lent_to(snps.obs_names, smart_seq2_spikes)
+    assert snps.n_obs == 63
+    for alleles in (snps, summed_by_gene(snps)):
+        called = stochastic_ase(alleles, spikes, kind="reads").table.query("called").index
+        assert {"1110012L19Rik", "2610002M06Rik"} <= set(called)
+        assert len(called) <= 10

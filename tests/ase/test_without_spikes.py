@@ -7,11 +7,11 @@ from scipy import sparse, special
 
 from analysis import io
 from analysis.ase import RedrawCheck, redraw_binomially, stochastic_ase
-from analysis.ase.counts import AlleleCounts
+from analysis.ase.counts import LAYERS, AlleleCounts
 from analysis.ase.effects.rho import RhoCurves
 from analysis.ase.typical import RhoTest
 from analysis.errors import InputError
-from tests.ase.hybrids import LAYERS, annotated, beta_binomial
+from tests.ase.hybrids import annotated, beta_binomial
 
 MEANS = np.geomspace(0.5, 30, 800)
 
@@ -70,6 +70,18 @@ def test_three_odd_cells_make_no_call(lab, null):
     assert not table["called"][:12].any()
     assert table["z_score"].idxmax() == "gene12"
     assert table["called"].iloc[12]
+
+
+@pytest.mark.parametrize("null", ["expression", "binomial"])
+def test_genes_in_two_or_three_cells_get_valid_p_values_and_no_call(null):
+    rng = np.random.default_rng(8)
+    present = (np.arange(40)[:, None] < np.repeat([40, 2, 3], [200, 1000, 1000])) * 1.0
+    mean = rng.uniform(2, 30, 2200) * np.where(present.all(axis=0), 0.3, 1)
+    alleles = beta_binomial(rng, 40, present * mean, 0.5, 0.2 * (null == "expression"))
+    table = stochastic_ase(alleles, kind="umi", null=null).features[200:].query("status == 'too few cells'")
+    assert table["p_value"].count() == len(table) > 1800
+    assert 0 < np.mean(table["p_value"] < 0.05) <= 0.05
+    assert table["q_value"].isna().all()
 
 
 def test_strong_genes_can_be_ranked(lab):

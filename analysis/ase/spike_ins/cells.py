@@ -34,10 +34,10 @@ def describe_cells(
     """The ``cells`` table of `StochasticASE`. `spike_size` covers the cells that have spike-in counts."""
     depth = spike_size.reindex(names).to_numpy(copy=True)
     spiked = ~np.isnan(depth)
-    if spiked.sum() < MIN_CELLS:
+    if spiked.sum() < (needed := min(MIN_CELLS, len(names))):
         raise InputError(
             f"{spiked.sum()} cells of the allele counts (such as {names[0]!r}) have spike-in counts (whose "
-            f"cells are named like {spike_size.index[0]!r}), and at least {MIN_CELLS} must"
+            f"cells are named like {spike_size.index[0]!r}), and at least {needed} must"
         )
     size = np.ones(len(names)) if kind == "umi" else _gene_size(names, counts, spikes, procedure)
     if size is None:

@@ -39,6 +39,8 @@ class AlleleNoise:
     scarcity_factor
         Multiplies the dispersion of the scarcest features, and fades above two molecules a cell. It makes up
         for amplification that is more or less even than the exponential one assumed.
+    feature_factor
+        `counts_per_molecule` is this many times the spike-ins' own, since the features showed a higher yield.
     molecule_spread, floor_spread
         Standard deviation between features of the natural log of the two parts of the dispersion, with the
         uncertainty of the fit included.
@@ -52,6 +54,17 @@ class AlleleNoise:
     length_exponent: float = 0.0
     lengths: tuple[float, float, float] | None = None
     scarcity_factor: float = 1.0
+    feature_factor: float = 1.0
+
+    def yields(self, depth: np.ndarray, lengths: np.ndarray | None = None) -> np.ndarray:
+        """Counts per molecule by cell, or features x cells if lengths count; see `dispersion`."""
+        each = self.counts_per_molecule * depth**self.depth_exponent
+        if lengths is None or self.lengths is None:
+            return each
+        shortest, typical, longest = self.lengths
+        known = np.nan_to_num(lengths, nan=typical)[:, None]
+        within = (np.clip(known, shortest, longest) / typical) ** self.length_exponent
+        return each * within * np.maximum(known / longest, 1)
 
     def dispersion(
         self, totals: np.ndarray, depth: np.ndarray, lengths: np.ndarray | None = None
@@ -69,12 +82,7 @@ class AlleleNoise:
             errs towards more noise: shorter features count as the shortest, and longer ones yield in
             proportion to their length.
         """
-        each = self.counts_per_molecule * depth**self.depth_exponent
-        if lengths is not None and self.lengths is not None:
-            shortest, typical, longest = self.lengths
-            known = np.nan_to_num(lengths, nan=typical)[:, None]
-            within = (np.clip(known, shortest, longest) / typical) ** self.length_exponent
-            each = each * within * np.maximum(known / longest, 1)
+        each = self.yields(depth, lengths)
         mean = (totals / each).mean(axis=1)
         scarcity = 2 / (2 + (totals / (1 + each)).mean(axis=1))
         few_molecules = _dispersion(totals, np.broadcast_to(each, totals.shape).copy(), mean)

@@ -17,6 +17,7 @@ from analysis.ase.spike_ins.cells import describe_cells
 from analysis.ase.spike_ins.conditional import ConditionalNull
 from analysis.ase.spike_ins.controls import Noise, Null, Spikes, null_of
 from analysis.ase.spike_ins.model import AlleleNoise
+from analysis.ase.spike_ins.yields import with_yield_of_features
 from analysis.errors import InputError
 from analysis.noise import Kind
 from analysis.procedure import Procedure
@@ -45,6 +46,10 @@ def learn_from_spikes(
     size = pd.Series(control.size(), control.counts.columns)
     cells = describe_cells(names, counts, spikes, size, kind=kind, procedure=procedure)
     noise = control.fit(size.to_numpy())
+    if isinstance(noise, AlleleNoise):
+        used = (cells["status"] != "no counts").to_numpy()
+        depth = cells["spike_size_factor"].to_numpy()[used]
+        noise = with_yield_of_features(noise, counts.cells(used).tally, depth, lengths)
     if (seen := control.counts.any(axis=1).sum()) < FEW_SPIKES:
         logger.warning(f"Only {seen} spike-ins are detected, so technical noise is poorly determined.")
     return noise, control.check(), cells, lengths

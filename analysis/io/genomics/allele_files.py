@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from anndata import AnnData
 
-from analysis.ase.ratios import LAYERS
+from analysis.ase.counts import LAYERS
 from analysis.io.alignments import gene_counts
 from analysis.io.results.export import write_csv
 
