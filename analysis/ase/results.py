@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.ase.calls import FRAGILE
+from analysis.ase.calls import FEW_CELLS, FRAGILE, TOO_FEW
 from analysis.ase.checks import RedrawCheck, SpikeCheck
 from analysis.ase.settings import NullName
 from analysis.ase.spike_ins.model import AlleleNoise
@@ -108,6 +108,12 @@ class StochasticASE:
     def warnings(self) -> list[str]:
         """What a reader of the calls has to know."""
         found = [check.message for check in self.checks if check.verdict != "holds"]
+        status = self.features["status"]
+        if (status == TOO_FEW).any() and not status.isin(["ok", FRAGILE]).any():
+            found.append(
+                f"No gene can be called: that takes more than {FEW_CELLS} cells with two or more counts. "
+                "The tables still hold p-values."
+            )
         if isinstance(self.noise, AlleleNoise) and self.noise.feature_factor > 1:
             found.append(
                 "Rarely detected genes show more counts for a molecule than the spike-ins do, as when rows "
@@ -120,7 +126,7 @@ class StochasticASE:
                 "reads; effective lengths of the features, with those of the spike-ins, allow for that. The "
                 "null of like expression does not need them."
             )
-        tested = self.features[self.features["status"].isin(["ok", FRAGILE])]
+        tested = self.features[status.isin(["ok", FRAGILE])]
         if (
             self.null != "expression"
             and len(tested) >= MIN_FOR_MEDIAN

@@ -84,6 +84,14 @@ def test_genes_in_two_or_three_cells_get_valid_p_values_and_no_call(null):
     assert table["q_value"].isna().all()
 
 
+def test_two_cells_say_that_no_call_is_possible(caplog):
+    alleles = beta_binomial(np.random.default_rng(9), 2, np.full(50, 30), 0.5, 0.5)
+    table = stochastic_ase(alleles, kind="umi", null="binomial").features
+    assert table["p_value"].min() < 0.001
+    assert not table["called"].any()
+    assert "No gene can be called" in caplog.text
+
+
 def test_strong_genes_can_be_ranked(lab):
     rng, rho = np.random.default_rng(2), np.linspace(0.3, 0.9, 7)
     alleles = beta_binomial(rng, 400, np.full(7, 300), 0.5, rho)
