@@ -1,6 +1,5 @@
 import h5py
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -31,10 +30,6 @@ def test_cell_rangers_output(tmp_path, form):
             for name, values in {**columns, "barcodes": CELLS[:100]}.items():
                 file[f"matrix/{name}"] = np.array(values, dtype="S")
     adata = io.read_count_table(tmp_path)
-    pd.testing.assert_frame_equal(
-        adata.to_df(),
-        pd.DataFrame(1.0 * S, CELLS, IDS).iloc[:100, :58],
-        check_index_type=False,
-        check_column_type=False,
-    )
+    np.testing.assert_array_equal(adata.X.toarray(), S[:100, :58])
+    assert (list(adata.obs_names), list(adata.var_names)) == (CELLS[:100], IDS[:58])
     assert list(adata.var["symbol"]) == SYMBOLS[:58]

@@ -19,7 +19,8 @@ def counts(genes=120, cells=30, level=0.5, seed=0):
 
 def read(table, folder):
     table.to_csv(folder / "counts.csv")
-    return io.read_count_table(folder / "counts.csv").to_df().T
+    adata = io.read_count_table(folder / "counts.csv")
+    return pd.DataFrame(adata.X.toarray().T, list(adata.var_names), list(adata.obs_names))
 
 
 COLUMNS = {

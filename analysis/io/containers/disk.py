@@ -12,7 +12,8 @@ from analysis.io.containers.values import BLOCK
 _SAMPLE_RUNS = 32
 
 
-class DiskLayer(CSRDataset):
+@CSRDataset.register  # so that an AnnData takes it as a layer
+class DiskLayer:
     """A cells x genes matrix that is read only when it is sliced.
 
     ``layer[start:stop]`` and ``layer[cells, genes]`` are sparse matrices in memory. ``layer[cells]``, for a
@@ -25,6 +26,8 @@ class DiskLayer(CSRDataset):
     nnz
         About how many entries are not zero.
     """
+
+    format, ndim = "csr", 2
 
     def __init__(self, read: Callable[[int, int], Any], shape: tuple[int, int], nnz: int) -> None:
         self._read, self.shape, self.nnz = read, shape, nnz
