@@ -1,5 +1,6 @@
 """What each command does: read, call the library, write a folder. Each module has ``run(job, args)``."""
 
+import atexit
 import errno
 import gc
 import importlib
@@ -17,7 +18,8 @@ def execute(args: Namespace) -> int:
     # Python would hold Ctrl-C back until compiled code returns. Nothing needs tidying: every write is atomic.
     previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
     thresholds = gc.get_threshold()
-    gc.set_threshold(100_000)  # start-up makes many objects and hardly any garbage
+    gc.set_threshold(1_000_000)  # start-up makes many objects and hardly any garbage
+    atexit.register(gc.freeze)  # nor is there any use in collecting them at exit, which takes half a second
     try:
         from analysis.commands.job import Job
 
