@@ -17,6 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
+from threadpoolctl import threadpool_limits
 
 from analysis import kinetics
 from analysis.kinetics.assignment import rounds
@@ -132,7 +133,8 @@ def speed(study):
         f"{adata.n_obs} cells, {adata.n_vars} genes, 3 clusters, {ROUNDS} rounds: Monod takes {theirs:.1f} s"
     )
     for name, size_factors in (("equal cells, as in Monod", None), ("with size factors", "auto")):
-        ours = np.median([one_clustering(adata, size_factors) for _ in range(5)])
+        with threadpool_limits(1):  # one core, as Monod has
+            ours = np.median([one_clustering(adata, size_factors) for _ in range(5)])
         print(f"  {name}: {ours:.3f} s, {theirs / ours:.0f} times faster")
 
 

@@ -93,13 +93,15 @@ class CellStates:
     def histograms_of(self, members: np.ndarray) -> Histograms:
         """Those of the cells in a mask, in all strata; one without any of them has (0, 0) and no cells."""
         cells, offsets = self.tally(members), self.histograms.offsets
-        kept = cells > 0
-        kept[offsets[:-1]] = True
-        states = np.column_stack([self.histograms.states[kept, :2], cells[kept]])
+        occupied = cells > 0
+        occupied[offsets[:-1]] = True
+        kept = np.flatnonzero(occupied)
+        states = self.histograms.states.take(kept, axis=0)
+        states[:, 2] = cells[kept]
         return replace(
             self.histograms,
             cells=self._in_strata(members),
-            offsets=np.r_[0, np.cumsum(kept)][offsets],
+            offsets=np.searchsorted(kept, offsets),
             states=states,
         )
 

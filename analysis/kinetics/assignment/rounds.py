@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from analysis.kinetics.assignment.cell_states import CellStates
+from analysis.kinetics.core.climbing import SEARCH
 from analysis.kinetics.core.likelihood import Problem
 from analysis.kinetics.core.mixture import log_chances
-from analysis.kinetics.core.solution import BY_MOMENTS, solve
+from analysis.kinetics.core.solution import BY_MOMENTS, rough_tops
 from analysis.kinetics.core.workers import Workers
 
 _SETTLED = 0.002  # the share of cells that may still move
@@ -98,16 +99,18 @@ class _Cluster:
         """Fit the genes whose counts in these cells differ from those that they were last fitted to."""
         states, problem, workers = self._mixture.states, self._mixture.problem, self._mixture.workers
         own = states.histograms_of(members)
-        squares = np.add.reduceat(own.states[:, :2] ** 2 * own.states[:, 2:], own.gene_starts) / own.n_cells
+        cells = own.states[:, 2]
+        sums = [np.add.reduceat(counts * counts * cells, own.gene_starts) for counts in own.states.T[:2]]
+        squares = np.column_stack(sums) / own.n_cells
         errors = np.sqrt(np.maximum(squares - own.means**2, 0) / own.n_cells)
         moved = (np.abs(own.means - self._fitted_means) > _WORTH_A_FIT * errors).any(axis=1)
         if not len(genes := np.flatnonzero(moved)):
             return
-        starts = BY_MOMENTS if np.isnan(self._xs).any() else ()
-        xs = solve(own.take(genes), problem, self._xs[genes], workers, starts=starts, final=False).x
+        starts = np.array(BY_MOMENTS if np.isnan(self._xs).any() else ())
+        xs = workers.map(rough_tops, own.take(genes), self._xs[genes], problem, starts, evaluations=8)
         self._xs[genes], self._fitted_means[genes] = xs, own.means[genes]
         with np.errstate(divide="ignore"):
-            logs = log_chances(states.histograms.take(genes), problem, xs)
+            logs = log_chances(states.histograms.take(genes), problem, xs, SEARCH)
         self.log_chances[moved[states.gene]] = np.fmax(logs, _LEAST_LOG_CHANCE)
 
 

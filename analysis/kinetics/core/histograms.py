@@ -107,4 +107,6 @@ class Histograms:
 
 def _gather(states: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.concatenate([[0], np.cumsum(ends - starts)])
-    return offsets, states[np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])]
+    return offsets, states.take(
+        np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1]), axis=0
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.compiled import kernel
 from analysis.errors import InputError
-from analysis.kinetics.core.climbing import FINAL, pack_spans
+from analysis.kinetics.core.climbing import FINAL, Accuracy, pack_spans
 from analysis.kinetics.core.evaluation import assign, tabulate
 from analysis.kinetics.core.histograms import Histograms
 from analysis.kinetics.core.likelihood import Problem
@@ -114,10 +114,12 @@ def marginals(
     return [table.ravel() for table in tables]
 
 
-def log_chances(histograms: Histograms, problem: Problem, xs: np.ndarray) -> np.ndarray:
+def log_chances(
+    histograms: Histograms, problem: Problem, xs: np.ndarray, accuracy: Accuracy = FINAL
+) -> np.ndarray:
     """ln P of each row of ``histograms.states``: the log-likelihood of any one cell in that state."""
     shares = np.ones(len(problem.sizes))
     kept = _chances(
-        problem, xs, histograms.spans, histograms.states, histograms.shapes, shares, FINAL.quadrature, 0
+        problem, xs, histograms.spans, histograms.states, histograms.shapes, shares, accuracy.quadrature, 0
     )
     return np.log(kept[:, 0]) - DOUBLE.bits * math.log(2)

@@ -84,10 +84,8 @@ class Solution:
         return slopes, gradient, information[:, CAPTURE, CAPTURE] + information[:, CAPTURE, THETA] @ slopes
 
 
-def _best_start(
-    histograms: Histograms, xs: np.ndarray, problem: Problem, positions: np.ndarray
-) -> np.ndarray:
-    """The highest of the tops reached from `xs`, unless NaN, and from fresh starts."""
+def rough_tops(histograms: Histograms, xs: np.ndarray, problem: Problem, positions: np.ndarray) -> np.ndarray:
+    """The highest of the tops reached from `xs`, unless NaN, and from fresh starts, to within about 0.01."""
     fresh = fresh_starts(histograms, problem, np.repeat(xs[:, None], len(positions), axis=1), positions)
     starts = np.concatenate([xs[:, None], fresh], axis=1)
     given, values = ~np.isnan(starts[..., 0]), np.full(starts.shape[:2], -np.inf)
@@ -108,7 +106,7 @@ def _solve_genes(
     curved: int,
 ) -> np.ndarray:
     if len(positions):
-        xs = _best_start(histograms, xs, problem, positions)
+        xs = rough_tops(histograms, xs, problem, positions)
     used = np.flatnonzero(problem.design.any(axis=(0, 1)) | (np.arange(ENTRIES) < curved))
     genes, solved = np.arange(len(xs)), np.zeros(len(xs), _SOLVED)
     climbs = Climbs(histograms, problem, pack_width(len(problem.sizes), 1), used)
