@@ -123,7 +123,7 @@ def test_counts_on_disk_give_the_same_clusters(cells, tmp_path):
 def test_a_run_resumes_from_its_checkpoint(cells, tmp_path, monkeypatch):
     options = {"k": 2, "genes": cells.var_names[:15], "rounds": 2, **OPTIONS}
     first = kinetics.cluster(cells, checkpoint=io.Checkpoint(tmp_path), **options)
-    monkeypatch.setattr(rounds, "solve", None)
+    monkeypatch.setattr(rounds, "rough_tops", None)
     again = kinetics.cluster(cells, checkpoint=io.Checkpoint(tmp_path), **options)
     pd.testing.assert_frame_equal(again.assignments, first.assignments)
     with pytest.raises(TypeError, match="not callable"):
