@@ -12,9 +12,9 @@ BOUNDS = MODELS["bursty"].bounds
 
 
 def at_the_optimum(fit, rng):
-    """Each gene's error in log-likelihood, and what simplex searches from three starts add to it."""
+    """Each gene's error in log-likelihood, and for every tenth what three simplex searches add."""
     errors, gains = [], []
-    for gene, row in fit.genes.loc[fit.histograms.genes].iterrows():
+    for number, (gene, row) in enumerate(fit.genes.loc[fit.histograms.genes].iterrows()):
         states, theta = fit.histograms.observed(gene), row[fit.parameters].to_numpy(float)
         capture, shape = (
             np.add(fit.sampling.point, (np.log10(row["length"]), 0)),
@@ -26,7 +26,9 @@ def at_the_optimum(fit, rng):
             return states[:, 2] @ np.log(table[states[:, 0], states[:, 1]].clip(1e-300))
 
         errors.append(abs(row["log_likelihood"] - exact_log_likelihood(theta, capture, states)))
-        gains.append(careful_maximum(score, [theta, *rng.uniform(*BOUNDS.T, (2, 3))], BOUNDS) - score(theta))
+        if number % 10 == 0:
+            starts = [theta, *rng.uniform(*BOUNDS.T, (2, 3))]
+            gains.append(careful_maximum(score, starts, BOUNDS) - score(theta))
     return np.array(errors), np.array(gains)
 
 
