@@ -31,6 +31,7 @@ from analysis.io.genomics.allele_files import write_alleles
 from analysis.io.genomics.bam.records import MIN_MAPPING_QUALITY
 from analysis.io.genomics.parents import parent_sequences
 from analysis.io.variants import read_snps
+from analysis.make_step import run_step
 from analysis.procedure import is_published
 
 logger = logging.getLogger("analysis.datasets.hybrid_reads")  # also when run as a script
@@ -170,18 +171,12 @@ def main() -> int:
     parser.add_argument("name")
     parser.add_argument("--accession", default="", help="ENA or SRA accessions, apart by spaces or commas")
     args = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("analysis").setLevel(logging.INFO)
-    try:
+
+    def work() -> None:
         root = project_root()
         rebuild(read_manifest(root), args.name, root, args.accession.replace(",", " ").split())
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from here.", file=sys.stderr)
-        return 130
-    return 0
+
+    return run_step(work)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """The commands that the Makefile runs."""
 
 import argparse
-import logging
 import sys
 from contextlib import nullcontext, suppress
 
 from analysis.datasets.fetch import MissingFiles
-from analysis.errors import InputError
+from analysis.make_step import run_step
 from analysis.replication import Study, runner
 
 
@@ -21,18 +20,12 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--smoke", action="store_true")
     parser.add_argument("--keep-going", action="store_true", help="say nothing of missing files")
     args = parser.parse_intermixed_args(argv)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("analysis").setLevel(logging.INFO)
-    try:
+
+    def work() -> None:
         with suppress(MissingFiles) if args.keep_going else nullcontext():
             _run(Study(args.tier, args.smoke), args.command, args.name)
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from here.", file=sys.stderr)
-        return 130
-    return 0
+
+    return run_step(work)
 
 
 def _run(study: Study, command: str, name: str) -> None:
